@@ -1,0 +1,1 @@
+"""The Dataset type, readers, and the bundled and simulated sets."""

@@ -1,0 +1,32 @@
+"""Tables as CSV that a spreadsheet opens safely."""
+
+import io
+import re
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+# A spreadsheet evaluates such a cell, quoted or not, unless it is a plain number.
+_FORMULA = re.compile(r"(?![+-]?\d*\.?\d+(?:[eE][+-]?\d+)?$)[=+\-@\t\r].", re.DOTALL)
+
+
+def _as_text(value: object) -> str | None:
+    if value is None or value is pd.NA or value != value:
+        return None
+    return f"'{value}" if _FORMULA.match(str(value)) else str(value)
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """UTF-8 CSV without the index. Text that would run as a formula gets a leading apostrophe."""
+    columns = []
+    for _, column in table.items():
+        if pd.api.types.is_numeric_dtype(column):
+            columns.append(pa.array(column, from_pandas=True))
+        else:
+            codes, values = pd.factorize(column)
+            text = pa.array([_as_text(value) for value in values], pa.string())
+            columns.append(text.take(pa.array(codes, mask=codes < 0)))
+    out = io.BytesIO()
+    csv.write_csv(pa.table(columns, names=[_as_text(name) for name in table.columns]), out)
+    return out.getvalue()

@@ -1,0 +1,1 @@
+"""Numerical kernels over batches of folds and label vectors."""

@@ -1,0 +1,1 @@
+"""Config to cells to tasks: the only code that knows Hydra and joblib."""
