@@ -1,0 +1,1 @@
+source: vegetable_oils
