@@ -33,7 +33,7 @@ def _parameter(option: Field) -> inspect.Parameter:
 
 
 def with_data_flags(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Replace a command's `data_options` by the flags, and pass in as `data_options` those that were given."""
+    """Add the flags to a command, and pass in those that were given as its `data_options`."""
 
     @wraps(command)
     def flagged(*args: Any, **kwargs: Any) -> Any:

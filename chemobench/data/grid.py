@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ class Grid:
     decimal: str = "."
     widths: np.ndarray | None = None  # (r,) how many cells each line of a text file has
 
-    def __getitem__(self, where: slice | np.ndarray | tuple) -> "Grid":
+    def __getitem__(self, where: Any) -> "Grid":
         return Grid(self.numbers[where], self.codes[where], self.texts, self.decimal)
 
     def transposed(self) -> "Grid":

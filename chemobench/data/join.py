@@ -27,8 +27,10 @@ def _pairing(data: Dataset, table: Table) -> tuple[int, list[str]]:
         *(data.metadata[c].tolist() for c, role in data.aside.items() if role == "group"),
     ]
     ours += [] if data.groups is None else [data.groups.tolist()]
+    if "file" in data.metadata:
+        ours.append([file.rpartition("/")[2] for file in data.metadata["file"]])
     finder = Finder(table.names)
-    alike = [finder.find(column) for column, role in data.aside.items() if role in ("sample", "group")]
+    alike = [finder.find(c) for c, role in data.aside.items() if role in ("sample", "group") or c == "file"]
     columns = [j for j in (*alike, sample_column(table, set())) if j is not None] or [0]
     shared = [
         (np.isin(_keys(names), _keys(table.text(j))).sum(), j, names)

@@ -37,8 +37,7 @@ def clean_labels(cells: np.ndarray, column: str) -> tuple[np.ndarray, list[str]]
     numbers = numbers_in(unique)
     absent = np.array([meaning(text).kind is Kind.MISSING for text in unique.tolist()])
     absent &= ~np.isin(np.char.lower(unique), ["none", "-"]) | (len(unique) > 12)
-    # 010 is a code, and 2% among a few levels is a label as much as a number.
-    coded = any(re.match(r"0\d+$", text) for text in unique.tolist())
+    coded = any(re.fullmatch(r"0\d+", text) for text in unique.tolist())  # 010 is not ten
     if (np.isfinite(numbers) | absent).all() and not coded:
         return np.array([number_text(number) for number in numbers], dtype=str)[which], []
     blank = np.array([fold(text) in _NO_LABEL for text in unique.tolist()])
@@ -86,8 +85,8 @@ def with_target(data: Dataset, column: str) -> Dataset:
     if odd.any() and len(set(cells[numeric])) > 12 and odd.sum() < numeric.sum():
         row = odd.argmax()
         raise InputError(
-            f"{data.name}, sample {sample_names(data)[row]}, column '{column}': '{cells[row]}' is not a number "
-            "like the rest of the target. Correct it, give it a value with --relabel, or --omit the sample."
+            f"{data.name}, sample {sample_names(data)[row]}, column '{column}': '{cells[row]}' is not a "
+            "number like the rest of the target. Correct it, --relabel it, or --omit the sample."
         )
     reference = data.reference.drop(columns=column, errors="ignore")
     data = replace(data, y=cells, target=column, reference=reference)

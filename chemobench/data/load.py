@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ from chemobench.data.refine import choose_columns, refine, without_recodings
 from chemobench.data.summary import OPENING
 from chemobench.errors import InputError, suggest
 
-Source = str | os.PathLike[str] | pd.DataFrame | Dataset
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
 _SHEETED = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".mat")
 
 
@@ -48,7 +48,7 @@ def load_all(source: Source, **options: Any) -> list[Dataset]:
         origin, recipe = source, dict(source.options) if isinstance(source, Dataset) else {}
     else:
         raise InputError(
-            f"Cannot load a {type(source).__name__}. Give a name, a path or a DataFrame, or use Dataset(X, y)."
+            f"Cannot load a {type(source).__name__}. Give a name, a path, a DataFrame or a Dataset."
         )
     for name in ("labels", "reference", "test"):
         if given := getattr(asked, name):

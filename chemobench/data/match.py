@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,7 @@ def _with_metadata_as_variables(data: Dataset, variables: Sequence[str]) -> Data
         return data
     table = table_of_frame(data.metadata.iloc[:, back], data.name)
     values = measurements(table, range(len(back)), data.samples, mark_given=False)
-    cells = {name: np.hstack([_cells(data, name), getattr(values, name)]) for name in BY_CELL}
+    cells: dict[str, Any] = {name: np.hstack([_cells(data, name), getattr(values, name)]) for name in BY_CELL}
     names = [*data.variables, *table.names]
     axis = None if data.axis is None else np.r_[data.axis, positions(table.names)[0]]
     axis = None if axis is None or np.isnan(axis).any() else axis
@@ -62,10 +63,9 @@ def match_variables(
         if (found < 0).any():
             covers = data.axis.min() - near <= axis.min() and axis.max() <= data.axis.max() + near
             if not (covers and interpolate):
-                raise InputError(
-                    f"{data.name} is on another axis: {describe_axis(data.axis)}, where {describe_axis(axis)} "
-                    f"are needed. {'--interpolate bridges that.' if covers else 'It does not cover that range.'}"
-                )
+                cure = "--interpolate bridges that" if covers else "It does not cover that range"
+                axes = f"{describe_axis(data.axis)}, where {describe_axis(axis)} are needed"
+                raise InputError(f"{data.name} is on another axis: {axes}. {cure}.")
             X = resample(data.X, data.axis, axis)
             data = replace(data, X=X, variables=variables, axis=axis, censored=None, halved=None)
             return data.noting(f"Interpolated {data.name} to {describe_axis(axis)}.")
@@ -99,6 +99,7 @@ def with_test_rows(data: Dataset, test: Dataset, interpolate: bool) -> Dataset:
         return pd.concat([ours, pd.DataFrame(same, index=theirs.index)], ignore_index=True)
 
     names = [np.full(len(part.X), "") if part.samples is None else part.samples for part in both]
+    cells: dict[str, Any] = {name: np.vstack([_cells(part, name) for part in both]) for name in BY_CELL}
     notices = [f"Test set {test.name}: {notice}" for notice in test.notices]
     if shared := sorted(set(names[0]) & set(names[1]) - {""}):
         notices.append(f"The test set shares sample names with the training set: {listed(shared)}.")
@@ -110,5 +111,5 @@ def with_test_rows(data: Dataset, test: Dataset, interpolate: bool) -> Dataset:
         held_out=np.repeat([False, True], [len(data.X), len(test.X)]),
         reference=stacked("reference"),
         metadata=stacked("metadata"),
-        **{name: np.vstack([_cells(part, name) for part in both]) for name in BY_CELL},
+        **cells,
     ).noting(*notices)

@@ -33,22 +33,19 @@ def set_aside(data: Dataset, reasons: dict[int, str]) -> Dataset:
 
 
 def piled(X: np.ndarray) -> np.ndarray:
-    """(n, p) which values sit on a low number that is far too common, as when a limit was filled in."""
+    """(n, p) which values sit on a number that is far too common, as when a limit was filled in."""
     found = np.zeros(X.shape, bool)
-    least = max(4, 0.08 * len(X))
+    least = max(4, round(0.03 * len(X)))
     ordered = np.sort(X, axis=0)
-    span = int(np.ceil(least)) - 1
-    for j in np.flatnonzero((ordered[span:] == ordered[: max(0, len(X) - span)]).any(axis=0)):
+    for j in np.flatnonzero((ordered[least - 1 :] == ordered[: max(0, len(X) - least + 1)]).any(axis=0)):
         values, counts = np.unique(X[~np.isnan(X[:, j]), j], return_counts=True)
-        # Coarse rounding repeats the neighbouring values as well.
-        beside = np.maximum(np.r_[0, counts[:-1]], np.r_[counts[1:], 0])
-        low = np.cumsum(counts) - counts < 0.6 * counts.sum()
-        piles = (
-            (counts >= least)
-            & low
-            & ((counts >= 4 * beside) | (counts >= 8 * np.median(counts)) & (np.median(counts) == 1))
-        )
-        found[:, j] = np.isin(X[:, j], values[piles]) & (len(values) > 2)
+        piles = counts >= least
+        if len(values) < 3:
+            continue
+        # Coarse rounding repeats many values. Then only the smallest counts, if it towers over the next.
+        if (counts == 1).sum() < max(len(X) / 5, 0.8 * counts[~piles].sum()):
+            piles &= (values == values[0]) & (counts[0] >= max(3 * counts[1], len(X) / 10))
+        found[:, j] = np.isin(X[:, j], values[piles])
     return found
 
 

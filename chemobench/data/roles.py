@@ -20,7 +20,7 @@ _SAMPLE_NAMES = [
 _BOOKKEEPING = {
     YEAR: r"year|yr|vintage|harvest|season|jahr|año|année|anno|rok",
     BATCH: r"batch|lot|plate|operator|instrument|session|block",
-    "running number": r"^(no|nr|num|number|n°|#)\.?$|id|idx|index$|^row|^run|order|vial|^obs|^scan|replicate|rep",
+    "running number": r"^(no|nr|num|number|#)\.?$|id|idx|index$|^row|^run|order|vial|^obs|^scan|rep(licate)?",
     "date": r"date|^day|^month|timestamp",
     "code": r"code|class|label|group|category|^type|^test$|^train\w*$|split|fold|^set$",
 }

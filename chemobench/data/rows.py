@@ -20,14 +20,9 @@ def keep_where(data: Dataset, conditions: tuple[str, ...]) -> Dataset:
         cells = data.column(condition.column)
         keep &= condition.holds(cells)
         hint = ""
-        if condition.sign[0] not in "<>":
-            absent = [
-                v
-                for v in condition.values
-                if not replace(condition, sign="==", values=(v,)).holds(cells).any()
-            ]
-            if absent:
-                hint = f"No row has '{absent[0]}' in {condition.column}. {suggest(absent[0], sorted(set(cells)))}"
+        for value in () if condition.sign[0] in "<>" else condition.values:
+            if not replace(condition, sign="==", values=(value,)).holds(cells).any():
+                hint = f"No row has '{value}' in {condition.column}. {suggest(value, sorted(set(cells)))}"
                 notices.append(hint)
         if not keep.any():
             raise NotApplicable(f"No row of {data.name} has {' and '.join(conditions)}. {hint}".strip())

@@ -94,7 +94,7 @@ def oils(seed: int = 0) -> Dataset:
     share = percent[:, None] / 100
     acids = (1 - share) * bottles(["none"] * n) + share * bottles(adulterant.tolist())
     X = acids @ _BANDS[:, 2:].T @ band(_BANDS[:, :1], _BANDS[:, 1:2])
-    # Traces of water, then scatter (path length, offset, tilt), then detector noise that grows with absorbance.
+    # Traces of water, scatter (path length, offset, tilt), and detector noise that grows with absorbance.
     X += rng.gamma(4, 0.004, (n, 1)) * (band(1930, 35) + 0.3 * band(1450, 35))
     X *= rng.normal(1, 0.02, (n, 1))
     X += rng.normal(0.1, 0.01, (n, 1)) + rng.normal(0, 0.005, (n, 1)) * np.linspace(-1, 1, len(axis))

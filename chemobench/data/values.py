@@ -33,7 +33,7 @@ def _thousands(plain: np.ndarray, words: dict[int, Word], mark_given: bool) -> b
 
 
 def measurements(
-    table: Table, columns: Sequence[int], samples: Sequence[str] | None, mark_given: bool
+    table: Table, columns: Sequence[int], samples: Sequence[str] | np.ndarray | None, mark_given: bool
 ) -> Values:
     """The columns as floats. Text that is no measurement is an error, never a reason to drop a column."""
 

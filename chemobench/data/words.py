@@ -15,7 +15,7 @@ _MISSING = re.compile(
     r"|[-–—.?/*]+|#[\w/ ]+[!?]|#n/?[av]"
 )
 _CENSORED = re.compile(
-    r"(<=?|≤|below|b\.?) ?(l\.?o\.?[dqr]\.?|l?loq|[mi]?d\.?l\.?|ql|rl|l[dq]|(the )?(detection )?limit( of \w+)?)"
+    r"(<=?|≤|below|b\.?) ?(l\.?o\.?[dqr]\.?|l?loq|[mi]?d\.?l\.?|[qr]l|l[dq]|(the )?(detection )?limit.*)"
     r"|<|lo[dq]|n\.? ?[dq]\.?|n/d|not detected|undetected|tr\.?|traces?"
 )
 _UNIT = r"%|‰|pp[mbt]|°\w+|(?:[mμunk]?g|[mμu]?mol)(?:/\w+)?"
@@ -68,6 +68,10 @@ def meaning(text: str, decimal: str = ".") -> Word:
     value = float(match["sign"] + digits.replace(",", ".") + (match["power"] or ""))
     kind, value = (Kind.HALVED, value / 2) if match["below"] else (Kind.NUMBER, value)
     return Word(kind, value, match["unit"] or "", foreign and not doubtful, doubtful)
+
+
+def is_unit(text: str) -> bool:
+    return bool(re.fullmatch(rf"[(\[]?({_UNIT}|[mμunk]?g[ .·]\S+|ratio|a\.?u\.?)( \w+)?[)\]]?", fold(text)))
 
 
 def words_in(column: Grid) -> dict[int, Word]:

@@ -1,7 +1,6 @@
 """From a path to a table, by the kind of file."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -12,9 +11,13 @@ from chemobench.data.grid import Grid, Table, table_of_frame
 from chemobench.data.layout import find_table
 from chemobench.data.limits import check_cells, check_size
 from chemobench.data.options import ReadOptions
+from chemobench.data.readers.damage import reading
+from chemobench.data.readers.folder import read_spectra
+from chemobench.data.readers.instruments import reader_for
 from chemobench.data.readers.text import read_text
 from chemobench.errors import InputError
 
+_PARSING = ("sheet", "encoding", "separator", "decimal", "orientation")
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _REFUSED = {
     b"%PDF": "a PDF document",
@@ -29,18 +32,6 @@ _REFUSED = {
     b'{"': "JSON",
     b"[{": "JSON",
 }
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Parsers fail on damaged files in ways of their own. Say so in one line."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        cause = " ".join(str(error).split())[:200] or type(error).__name__
-        raise InputError(f"Cannot read {path.name}, which may be damaged or cut short: {cause}") from error
 
 
 def _parquet(path: Path) -> Table:
@@ -70,24 +61,19 @@ def _parse(path: Path, version: tuple[int, ...], options: ReadOptions) -> tuple[
     if magic.startswith(b"MATLAB ") or path.suffix.lower() == ".mat":
         from chemobench.data.readers.matlab import read_matlab
 
-        return read_matlab(path, options.sheet), []
+        return read_matlab(path, options.sheet, options.orientation), []
     return read_text(path, options.encoding, options.separator, options.decimal)
 
 
 def read(path: Path, options: ReadOptions, wanted: Sequence[str] = ()) -> Table:
     """The table in a file or folder. `wanted` are names of columns, which help to find the header."""
-    from chemobench.data.readers.instruments import reader_for
-
-    if not path.exists():
-        raise InputError(f"There is no file {path}.")
     with reading(path):
         if path.is_dir() or reader_for(path):
-            from chemobench.data.readers.folder import read_spectra
-
             return read_spectra(path, options)
         status = path.stat()
-        parsing = {name: getattr(options, name) for name in ("sheet", "encoding", "separator", "decimal")}
         version = (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
-        found, notices = _parse(path, version, ReadOptions(**parsing))
+        found, notices = _parse(
+            path, version, ReadOptions(**{name: getattr(options, name) for name in _PARSING})
+        )
     table = found if isinstance(found, Table) else find_table(found, path.name, options.orientation, wanted)
     return replace(table, notices=(*notices, *table.notices))
