@@ -172,7 +172,7 @@ def sweep_key(record: SweepRecord) -> str:
 def sweep_files(record: SweepRecord) -> dict[str, bytes]:
     """A sweep's artifacts by path. The file that names the others comes last."""
     folder = f"sweeps/{sweep_key(record)}/"
-    files = {}
+    files: dict[str, bytes] = {}
     for dataset, tables in record.tables.items():
         files |= _table_files(tables, f"{folder}{file_stem(dataset)}/")
     names = {dataset: list(tables) for dataset, tables in record.tables.items()}

@@ -4,15 +4,13 @@ import json
 import posixpath
 import re
 import unicodedata
+from urllib.parse import quote
 
 from chemobench.evaluation.result import AXES, LOWER_IS_BETTER, MAIN_METRIC, CellInfo, CellResult
+from chemobench.tracking.backend import CELL_TAG, FORMAT_TAG, Point, now
 from chemobench.tracking.codec import FORMAT, digest
 
-CELL_TAG = "chemobench.cell"
-FORMAT_TAG = "chemobench.format"
 BOARD_TAG = "mlflow.sharedViewState.board"
-
-Point = tuple[str, float, int]  # a metric's key, value and step
 
 _BAD = re.compile(r"[^/\w.\- ]")
 _LONGEST_KEY, _LONGEST_VALUE = 250, 5000
@@ -75,19 +73,20 @@ def points(result: CellResult) -> list[Point]:
     return found
 
 
-def board(info: CellInfo, now: int) -> str:
-    """The saved view that ranks cells like this one. MLflow does not document it; a browser test guards it."""
+def experiment_tags(info: CellInfo) -> dict[str, str]:
+    """The saved view that ranks such cells. Its format is undocumented, so a browser test guards it."""
     main = MAIN_METRIC[info.task]
     columns = [f"metrics.`{name}`" for name in (*_HEADLINE[info.task], "permutation_p")]
     columns += [f"params.`{safe_key(name)}`" for name in ("dataset", *AXES, *info.overrides)]
     state = {
         "orderByKey": f"metrics.`{main}`",
         "orderByAsc": main in LOWER_IS_BETTER,
-        "searchFilter": "attributes.status != 'RUNNING'",
         "runsHiddenMode": "SHOW_ALL",
         "selectedColumns": [*columns, "tags.`reason`"],
     }
-    return json.dumps({"name": "Leaderboard", "createdAt": now, "updatedAt": now, "state": json.dumps(state)})
+    view = {"name": "Leaderboard", "createdAt": now(), "updatedAt": now(), "state": json.dumps(state)}
+    # Without its kind, an experiment opens on a page about language models.
+    return {BOARD_TAG: json.dumps(view), "mlflow.experimentKind": "custom_model_development"}
 
 
 def board_page(experiment_id: str) -> str:
@@ -95,4 +94,4 @@ def board_page(experiment_id: str) -> str:
 
 
 def run_page(experiment_id: str, run_id: str, artifact: str) -> str:
-    return f"#/experiments/{experiment_id}/runs/{run_id}/artifacts/{artifact}"
+    return f"#/experiments/{experiment_id}/runs/{run_id}/artifacts/{quote(artifact)}"

@@ -1,174 +1,225 @@
-"""A store on the local disk: one SQLite file, with the artifacts beside it."""
+"""A store on the local disk: MLflow's SQLite database, with the artifacts beside it.
+
+Rows are read and written here in plain SQL. A run is then one transaction, and a command is spared
+MLflow's imports and its ORM. A test holds these rows equal to those that MLflow's client writes.
+"""
 
 import math
 import os
-import re
 import shutil
 import sqlite3
 import sys
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
-from mlflow import MlflowClient
-from mlflow.entities import RunInfo
-from mlflow.store.artifact.artifact_repo import ArtifactRepository
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-from mlflow.store.db.utils import _get_latest_schema_revision, _initialize_tables
-from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
-from mlflow.utils.file_utils import local_file_uri_to_path
-from sqlalchemy import URL, NullPool, create_engine
 
 from chemobench.errors import InputError
-from chemobench.tracking.backend import Backend, write_files
+from chemobench.tracking import database
+from chemobench.tracking.backend import (
+    CELL_TAG,
+    FORMAT_TAG,
+    Backend,
+    Entry,
+    Experiment,
+    Run,
+    now,
+    quiet,
+    write_files,
+)
 from chemobench.tracking.codec import file_stem
-from chemobench.tracking.display import Point
 
-# A location that `artifact_location` made, wherever the store then was: the root, and the rest.
-_OURS = re.compile(r"(file:.*/artifacts)/([\w-]+-[0-9a-f]{12}(?:/[0-9a-f]{32}/artifacts)?)")
-_LOCATIONS = {
-    "experiments": ["artifact_location"],
-    "runs": ["artifact_uri"],
-    "logged_models": ["artifact_location"],
-    "model_versions": ["source", "storage_location"],
-}
-_PATIENCE = 120  # seconds to wait for another writer
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
-
-def _uri(database: Path) -> str:
-    return URL.create("sqlite", database=str(database)).render_as_string()
+_RUNS = f"""
+    SELECT start_time, runs.run_uuid, CAST(experiment_id AS TEXT), cell.value, format.value, artifact_uri,
+           status IN ('FINISHED', 'FAILED'), lifecycle_stage = 'deleted'
+    FROM runs
+    JOIN tags AS cell ON cell.run_uuid = runs.run_uuid AND cell.key = '{CELL_TAG}'
+    JOIN tags AS format ON format.run_uuid = runs.run_uuid AND format.key = '{FORMAT_TAG}'
+"""
 
 
-@contextmanager
-def _transaction(database: Path) -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect(database, timeout=_PATIENCE)) as connection, connection:
-        yield connection
+def local_path(uri: str) -> Path:
+    """The path that a `file:` URI, or a plain path, stands for."""
+    if not uri.startswith("file:"):
+        return Path(uri)
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname
+
+    return Path(url2pathname(urlsplit(uri).path))
+
+
+def _insert(
+    connection: sqlite3.Connection, table: str, columns: str, rows: Iterable[Any], **same: Any
+) -> None:
+    """Insert rows of the named columns, each with the `same` values in further ones."""
+    names = [*columns.split(), *same]
+    connection.executemany(
+        f"INSERT OR REPLACE INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})",
+        [(*row, *same.values()) for row in rows],
+    )
 
 
 class Folder(Backend):
-    def __init__(self, database: Path) -> None:
-        self.database = database.resolve()
-        self.root = self.database.with_name("artifacts")
-        self.uri = _uri(self.database)
-        self.is_server = False
-        self.location = str(self.database.parent if database.name == "mlflow.db" else self.database)
-        self._lock = FileLock(f"{self.database}.lock", timeout=_PATIENCE, poll_interval=0.01)
+    exclusive = True
+
+    def __init__(self, file: Path) -> None:
+        self.file = file.resolve()
+        self.root = self.file.with_name("artifacts")
+        self.location = str(self.file.parent if file.name == "mlflow.db" else self.file)
+        self._lock = FileLock(f"{self.file}.lock", timeout=database.PATIENCE, poll_interval=0.005)
 
     def open(self, create: bool) -> None:
-        if not create and not self.database.is_file():
-            raise InputError(
-                f"There is no store at {self.location}. Run a sweep first, or name one with --store."
-            )
-        if self.database.parent.is_file():
+        if self.file.parent.is_file():
             raise InputError(f"The store {self.location} is a file. Name a folder or a URL.")
-        self.database.parent.mkdir(parents=True, exist_ok=True)
-        writable = os.access(self.database.parent, os.W_OK)  # an archived store can still be read
-        with self.lock() if writable else nullcontext():
-            if (revision := self._revision()) != _get_latest_schema_revision():
-                self._build(revision)
-            if writable:
-                self._relocate()
-            self.client = MlflowClient(self.uri)
-        # MLflow remembers connections by path and artifact folders by run id. Both go stale when a
-        # store is replaced or copied while this process lives.
-        self.client._tracking_client.store.engine.dispose()
-        _artifact_repos_cache.clear()
+        if not self.file.is_file():
+            if not create:
+                raise InputError(
+                    f"There is no store at {self.location}. Run a sweep, or name one with --store."
+                )
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+        elif not self._writable():
+            return  # an archived store is read as it is
+        with self._lock:
+            database.prepare(self.file, self.root)
 
-    def _revision(self) -> str | None:
-        if not self.database.exists():
-            return None
-        with _transaction(self.database) as connection:
-            tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
-            if not tables:
-                return None
-            if "alembic_version" not in tables:
-                raise InputError(f"{self.database} is no MLflow database.")
-            return connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0]
-
-    def _build(self, revision: str | None) -> None:
-        """Create or migrate the database under another name, because a kill would leave it unusable."""
-        from alembic.util import CommandError
-        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-        draft = Path(f"{self.database}.draft")
-        try:
-            for stale in (draft, Path(f"{draft}-journal")):
-                stale.unlink(missing_ok=True)
-            if revision:
-                self._copy_to(draft)
-            _initialize_tables(create_engine(_uri(draft), poolclass=NullPool))
-            SqlAlchemyStore(_uri(draft), self.root.as_uri()).engine.dispose()  # adds the default experiment
-            if self.database.exists() and self.database.stat().st_size:
-                self._copy_to(Path(f"{self.database}.{revision}.backup"))
-                shutil.copymode(self.database, draft)
-            Path(f"{self.database}-journal").unlink(missing_ok=True)
-            draft.replace(self.database)
-        except CommandError:
-            raise InputError(
-                f"The store at {self.location} was written by a newer MLflow. Run `pip install -U mlflow`."
-            ) from None
-        finally:
-            draft.unlink(missing_ok=True)
-
-    def _copy_to(self, target: Path) -> None:
-        with _transaction(self.database) as source, _transaction(target) as copy:
-            source.backup(copy)
-
-    def _relocate(self) -> None:
-        """MLflow's artifact paths are absolute, so point those of a moved or copied store at its own files."""
-        new = f"{self.root.as_uri()}/"
-        with _transaction(self.database) as connection:
-            places = connection.execute("SELECT artifact_location FROM experiments").fetchall()
-            for old in {f"{ours[1]}/" for (place,) in places if (ours := _OURS.fullmatch(place or ""))} - {
-                new
-            }:
-                for table, columns in _LOCATIONS.items():
-                    for column in columns:
-                        connection.execute(
-                            f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                            f"WHERE substr({column}, 1, length(:old)) = :old",
-                            {"old": old, "new": new},
-                        )
+    def _writable(self) -> bool:
+        return os.access(self.file.parent, os.W_OK) and os.access(self.file, os.W_OK)
 
     def lock(self) -> AbstractContextManager[object]:
-        return self._lock
+        return self._lock if self._writable() else nullcontext()
 
-    def artifact_location(self, name: str) -> str:
-        return (self.root / f"{file_stem(name)[:30]}-{uuid.uuid4().hex[:12]}").as_uri()
+    def tracking_uri(self) -> str:
+        return database.tracking_uri(self.file)
 
-    def log_points(self, run: RunInfo, points: Sequence[Point]) -> None:
-        """The rows that `log_batch` would write, without the ORM objects that cost most of a save."""
-        big = sys.float_info.max
-        rows = [
-            (key, 0.0 if (nan := math.isnan(value)) else max(-big, min(value, big)), nan, step)
-            for key, value, step in points
+    def client(self) -> "MlflowClient":
+        with quiet():
+            from mlflow import MlflowClient
+            from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
+
+            client = MlflowClient(self.tracking_uri())
+        # MLflow remembers connections by path and artifact folders by run id. Both go stale when a
+        # store is replaced or copied while this process lives.
+        client._tracking_client.store.engine.dispose()
+        _artifact_repos_cache.clear()
+        return client
+
+    def experiments(self, name: str = "") -> list[Experiment]:
+        with database.transaction(self.file) as connection:
+            rows = connection.execute(
+                "SELECT experiment_id, name, artifact_location FROM experiments "
+                "WHERE lifecycle_stage = 'active' AND ? IN (name, '')",
+                [name],
+            ).fetchall()
+            tags = "SELECT key, value FROM experiment_tags WHERE experiment_id = ?"
+            return [
+                Experiment(str(i), name, uri, dict(connection.execute(tags, [i]))) for i, name, uri in rows
+            ]
+
+    def add_experiment(self, name: str) -> None:
+        artifacts = self.root / f"{file_stem(name)[:30]}-{uuid.uuid4().hex[:12]}"
+        with database.transaction(self.file) as connection:
+            connection.execute(
+                "UPDATE experiments SET name = name || ' (deleted ' || experiment_id || ')' "
+                "WHERE name = ? AND lifecycle_stage = 'deleted'",
+                [name],
+            )
+            connection.execute(
+                "INSERT INTO experiments (name, artifact_location, lifecycle_stage, creation_time, "
+                "last_update_time) VALUES (:name, :uri, 'active', :now, :now)",
+                {"name": name, "uri": artifacts.as_uri(), "now": now()},
+            )
+
+    def tag(self, experiment_id: str, tags: Mapping[str, str]) -> None:
+        with database.transaction(self.file) as connection:
+            _insert(connection, "experiment_tags", "key value", tags.items(), experiment_id=experiment_id)
+
+    def _select(self, where: str, *values: str) -> list[Run]:
+        with database.transaction(self.file) as connection:
+            return [Run(*row) for row in connection.execute(f"{_RUNS} WHERE {where}", values)]
+
+    def runs(self, experiment_id: str, cell: str = "") -> list[Run]:
+        active = "experiment_id = ? AND lifecycle_stage = 'active'"
+        if cell:
+            return self._select(f"{active} AND cell.value = ?", experiment_id, cell)
+        return self._select(active, experiment_id)
+
+    def run(self, run_id: str) -> Run | None:
+        return next(iter(self._select("runs.run_uuid = ?", run_id)), None)
+
+    def add_run(self, experiment: Experiment, start: int, entry: Entry) -> str:
+        run_id = uuid.uuid4().hex
+        uri = f"{experiment.artifacts.rstrip('/')}/{run_id}/artifacts"
+        folder = self._folder(uri)
+        run = {
+            "name": entry.name,
+            "experiment_id": experiment.id,
+            "status": entry.status,
+            "start_time": start,
+            "end_time": max(start, now()),
+            "artifact_uri": uri,
+            "lifecycle_stage": "active",
+            "user_id": "unknown",
+            "source_type": "UNKNOWN",
+            "source_name": "",
+            "source_version": "",
+            "entry_point_name": "",
+        }
+        tags = {**entry.tags, "mlflow.runName": entry.name}
+        largest = sys.float_info.max
+        points = [
+            (key, 0.0 if math.isnan(value) else max(-largest, min(value, largest)), math.isnan(value), step)
+            for key, value, step in entry.points
         ]
-        latest = {row[0]: row for row in rows}.values()
-        with _transaction(self.database) as connection:
-            for table, values in (("metrics", rows), ("latest_metrics", latest)):
-                connection.executemany(
-                    f"INSERT INTO {table} (key, value, is_nan, step, timestamp, run_uuid) VALUES (?,?,?,?,?,?)",
-                    [(*row, run.start_time, run.run_id) for row in values],
-                )
+        latest = {point[0]: point for point in points}.values()
+        try:
+            write_files(folder, entry.files)
+            with database.transaction(self.file) as connection:
+                _insert(connection, "runs", "run_uuid", [[run_id]], **run)
+                _insert(connection, "tags", "key value", tags.items(), run_uuid=run_id)
+                _insert(connection, "params", "key value", entry.params.items(), run_uuid=run_id)
+                for table, rows in (("metrics", points), ("latest_metrics", latest)):
+                    _insert(
+                        connection, table, "key value is_nan step", rows, timestamp=start, run_uuid=run_id
+                    )
+        except BaseException:
+            if not self.run(run_id):  # Ctrl-C may land just after the commit
+                shutil.rmtree(folder.parent, ignore_errors=True)
+            raise
+        return run_id
 
-    def _folder(self, run: RunInfo) -> Path | None:
-        """A run's artifact folder. Ours are found from here, since a read-only store keeps its old paths."""
-        if ours := _OURS.fullmatch(run.artifact_uri):
+    def delete(self, run: Run) -> None:
+        with database.transaction(self.file) as connection:
+            connection.execute(
+                "UPDATE runs SET lifecycle_stage = 'deleted', deleted_time = ? WHERE run_uuid = ?",
+                [now(), run.id],
+            )
+
+    def _folder(self, uri: str) -> Path:
+        # Found from where the store is now, because a read-only one keeps its old paths.
+        if ours := database.OURS.fullmatch(uri):
             return self.root / ours[2]
-        local = run.artifact_uri.startswith(("file:", "/"))
-        return Path(local_file_uri_to_path(run.artifact_uri)) if local else None
+        if not (path := local_path(uri)).is_absolute():
+            raise InputError("This experiment keeps its artifacts elsewhere. Give --store its server's URL.")
+        return path
 
-    def _repository(self, run: RunInfo) -> ArtifactRepository:
-        folder = self._folder(run)
-        return get_artifact_repository(folder.as_uri()) if folder else super()._repository(run)
+    def write(self, run: Run, files: Mapping[str, bytes]) -> None:
+        write_files(self._folder(run.artifacts), files)
 
-    def write(self, run: RunInfo, files: Mapping[str, bytes]) -> None:
-        return write_files(folder, files) if (folder := self._folder(run)) else super().write(run, files)
+    def fetch(self, run: Run, path: str) -> bytes:
+        return (self._folder(run.artifacts) / path).read_bytes()
 
-    def _fetch(self, run: RunInfo, path: str) -> bytes:
-        return (folder / path).read_bytes() if (folder := self._folder(run)) else super()._fetch(run, path)
+    def paths(self, run: Run, folder: str) -> list[str]:
+        top = self._folder(run.artifacts)
+        return [path.relative_to(top).as_posix() for path in (top / folder).rglob("*") if path.is_file()]
 
-    def address(self, run: RunInfo, path: str) -> str:
-        return str(folder / path) if (folder := self._folder(run)) else super().address(run, path)
+    def remove(self, run: Run, path: str) -> None:
+        (self._folder(run.artifacts) / path).unlink()
+
+    def address(self, run: Run, path: str) -> str:
+        return str(self._folder(run.artifacts) / path)
