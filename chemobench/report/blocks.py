@@ -1,8 +1,8 @@
 """What a report is made of. The page and every exporter consume these, and escape their text."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -26,7 +26,7 @@ class Table:
     title: str
     caption: str
     frame: pd.DataFrame
-    formats: Mapping[Hashable, str] = field(default_factory=dict)  # by column, or by its lower level
+    formats: Mapping[Any, str] = field(default_factory=dict)  # by column, or by its lower level
     marked: Sequence[int] = ()  # positions of the rows to emphasise
 
 

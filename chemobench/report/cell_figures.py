@@ -134,7 +134,7 @@ def _by_variable(
             axes.yaxis.set_label_coords(-0.175, 0.5)
             # A line across a cut-out range would show values that were never measured.
             steps = np.diff(ordered["axis"])
-            gaps = np.flatnonzero(steps > 10 * np.median(steps)) + 1 if len(steps) else []
+            gaps = np.flatnonzero(steps > 10 * np.median(steps if len(steps) else 0)) + 1
 
             def broken(key: str) -> np.ndarray:
                 return np.insert(ordered[key].to_numpy(float), gaps, np.nan)

@@ -17,6 +17,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Canvas
+from matplotlib.rcsetup import cycler
 from matplotlib.textpath import text_to_path
 
 from chemobench.report.blocks import COLUMN, PAGE, Figure
@@ -42,7 +43,7 @@ _RC: dict[Any, Any] = {
     "font.size": FONT_SIZE,
     "text.parse_math": False,
     "text.color": INK,
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.titlesize": 8,
     "axes.titlelocation": "left",
     "axes.titley": 1.0,

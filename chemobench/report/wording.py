@@ -13,6 +13,13 @@ _METRICS = {
     "rmse": "RMSEP",
     "rpd": "RPD",
 }
+STEP_NAMES = {
+    "preprocess": "preprocessing",
+    "scale": "scaling",
+    "selector": "selector",
+    "reducer": "reducer",
+    "model": "model",
+}
 MISSING = "–"
 
 

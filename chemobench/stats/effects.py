@@ -18,7 +18,7 @@ from chemobench.stats.contests import (
     step_of,
     step_parameters,
 )
-from chemobench.stats.paired import SplitScores, uncertainty, difference, t_tests
+from chemobench.stats.paired import SplitScores, difference, t_tests, uncertainty
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _comparable(a: Level, b: Level) -> bool:
 
 
 def parameter_curves(contest: Contest) -> dict[str, list[dict[float, int]]]:
-    """For each swept number, the series of cells that differ only in it: position by value, best series first."""
+    """For each swept number, the series of cells that differ only in it, best first: position by value."""
     swept = {key for cell in contest.cells for key in cell.info.overrides if step_of(key) in STEPS}
     curves = {}
     for key in sorted(swept):

@@ -84,7 +84,7 @@ def all_pairs(scores: SplitScores) -> pd.DataFrame:
 
 
 def rope(contest: Contest) -> float:
-    """Half the region of practical equivalence: 0.01, or 1% of the best score if the metric has no ceiling."""
+    """Half the region of practical equivalence: 0.01, or 1% of the best score if that is unbounded."""
     return ROPE * (abs(contest.scores[0]) if contest.metric in _UNBOUNDED else 1)
 
 
@@ -97,7 +97,7 @@ def posterior(tests: pd.DataFrame, half_width: float, metric: str) -> pd.DataFra
 
 
 def discordant(cells: Sequence[CellResult], a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For pairs of one-pass cells, the samples that only `a` gets right or predicts closer, and likewise `b`."""
+    """For one-pass pairs, the samples that only `a` gets right or predicts closer, and likewise `b`."""
     losses = np.array([loss(cell, cell.tables["predictions"].sort_values("row")) for cell in cells])
     excess = difference(losses[a], losses[b])
     return (excess < 0).sum(axis=1), (excess > 0).sum(axis=1)

@@ -14,12 +14,16 @@ class SearchTest:
     p: float  # NaN when it is withheld: the winner has no permutations
     permutations: int
     tested: Sequence[str]  # cell ids
-    untested: Sequence[str]
+    untested: Sequence[str]  # best first
 
 
 def search_test(contest: Contest, cells: Sequence[CellResult]) -> SearchTest:
     """Test the winner against every one of `cells` that was permuted on the same folds as it."""
-    family = {c.info.id: c for c in cells if c.status == "ok" and _folds(c.info) == _folds(contest.info)}
+    family = {
+        c.info.id: c
+        for c in (*contest.cells, *cells)
+        if c.status == "ok" and _folds(c.info) == _folds(contest.info)
+    }
     metric = MAIN_METRIC[contest.info.task]
     nulls = {
         key: direction(metric) * cell.tables["null"].sort_values("permutation")[metric].to_numpy(float)
@@ -35,7 +39,7 @@ def search_test(contest: Contest, cells: Sequence[CellResult]) -> SearchTest:
 
 
 def maximum_p(observed: float, null: np.ndarray) -> float:
-    """How often the best of (cells, permutations) scores reaches `observed`: (b + 1)/(B + 1), ties counted."""
+    """How often the best of (cells, permutations) scores reaches `observed`, as (b + 1)/(B + 1)."""
     if np.isnan(observed):
         return np.nan
     below = np.fmax.reduce(null, axis=0) < observed - 1e-9 * abs(observed)

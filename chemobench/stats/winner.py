@@ -77,7 +77,7 @@ def _anchored(contest: Contest, picked: np.ndarray, fixed: np.ndarray) -> Correc
 
 
 def draw_groups(holds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """(draws, groups) counts. `holds` is (groups, classes); a draw with a class all in or all out is redrawn."""
+    """(draws, groups) counts. `holds` is (groups, classes); every class is both drawn and left out."""
     n = len(holds)
     kept = np.empty((0, n))
     for _ in range(_ROUNDS if holds.sum(axis=0).min() > 1 else 0):
