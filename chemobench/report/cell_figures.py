@@ -50,7 +50,7 @@ def _confusion(result: CellResult, table: pd.DataFrame) -> Figure:
     counts = confusion_counts(table, result.info.classes)
     shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
     if result.info.scheme == "repeated":
-        text = shares.map(lambda share: f"{100 * share:.0f}" if share >= 0.005 else "<1" if share else "")
+        text = shares.map(lambda share: f"{100 * share:.0f}" if share >= 0.01 else "<1" if share else "")
         caption = "Percent of each true class's held-out predictions, over all splits."
     else:
         text = counts.map(lambda n: str(n) if n else "")

@@ -70,9 +70,10 @@ def matrix(
     limits: tuple[float, float],
 ) -> Figure:
     """A heat map with `text` in its cells, shaded from the first limit (pale) to the second (dark)."""
-    rows, columns = style.short_labels(values.index, 22), style.short_labels(values.columns, 22)
+    limit = 24 if values.shape[1] < 7 else 18
+    rows, columns = style.short_labels(values.index, limit), style.short_labels(values.columns, limit)
     left = style.text_width(rows) + 0.32
-    least = max(style.text_width(text.to_numpy().ravel()) + 0.05, 0.16)
+    least = max(style.text_width(text.to_numpy().ravel()) + 0.03, 0.16)
     width = COLUMN if left + least * len(columns) + 0.1 <= COLUMN else PAGE
     wide = min((width - left - 0.1) / len(columns), 0.85)
     tall = float(np.clip(2.2 / len(rows), 0.16, min(max(wide, 0.16), 0.5)))

@@ -34,7 +34,8 @@ def contest_section(found: Findings, leaders: int) -> Section:
     contest = found.contest
     blocks: list[Block] = [_leaderboard(found)]
     if len(contest.cells) > 1:
-        blocks += [*figures.heat_maps(found), figures.distributions(found), *figures.curves(found)]
+        blocks += [figures.distributions(found), *([figures.differences(found)] if found.tied else [])]
+        blocks += [*figures.heat_maps(found), *figures.curves(found)]
         blocks += [Heading("Comparisons"), *_comparisons(found), *_effects(found)]
     for rank, cell in enumerate(contest.cells[:leaders], 1):
         blocks.append(Heading(f"Rank {rank}: {found.names[rank - 1]}"))
@@ -110,7 +111,7 @@ def _comparisons(found: Findings) -> list[Block]:
         f"±{rope(found.contest):.2g} counts as equivalent."
     )
     formats.update(dict.fromkeys(beliefs, ".2f"))
-    return [figures.differences(found), Table("comparisons", "Paired differences", caption, frame, formats)]
+    return [Table("comparisons", "Paired differences", caption, frame, formats)]
 
 
 def _effects(found: Findings) -> list[Block]:

@@ -63,8 +63,8 @@ def _rivals(found: Findings) -> str:
         )
     worse = n - len(found.tied)
     return (
-        f"{len(rivals)} of the other {n - 1} cannot be told from it: {listing(rivals, 3)}. "
-        f"{'One is' if worse == 1 else f'{worse} are'} worse."
+        f"Of the other {n - 1}, {'one is' if worse == 1 else f'{worse} are'} worse, and "
+        f"{'one' if len(rivals) == 1 else len(rivals)} cannot be told from it: {listing(rivals, 3)}."
     )
 
 
@@ -123,7 +123,7 @@ def league_verdict(league: League, title: str, names: Mapping[str, str]) -> Verd
     sentences.append(f"The pipelines differ {evidence}.")
     if k > 2:
         sentences.append(
-            f"{worse or 'None'} of the other {k - 1} {'is' if worse < 2 else 'are'} behind by more than "
+            f"Of the other {k - 1}, {worse or 'none'} {'is' if worse < 2 else 'are'} behind by more than "
             f"Nemenyi's critical difference of {test.critical_difference:.2f} ranks."
         )
     clear = "is the best pipeline" if worse == k - 1 else "ranks first, but not clear of every rival"

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,8 +36,9 @@ def levels(infos: Sequence[CellInfo], step: str) -> list[Level]:
     """The level of each cell on this axis."""
     own = [step_parameters(info, step) for info in infos]
     values: dict[tuple[str, str], set[str]] = {}
+    keys = {key for parameters in own for key in parameters}
     for info, parameters in zip(infos, own, strict=True):
-        for key in {key for other in own for key in other}:
+        for key in keys:
             values.setdefault((info.axes[step], key), set()).add(as_key([parameters.get(key)]))
     return [
         Level(
@@ -55,15 +55,8 @@ def axis_effects(contest: Contest, scores: SplitScores, step: str) -> pd.DataFra
     `a` is the better on average, and `wins` counts the pairs in which it is. The splits' differences
     are averaged over the pairs before they are tested, since the pairs share their samples.
     """
-    infos = [cell.info for cell in contest.cells]
-    places: dict[Level, dict[str, int]] = {}
-    for place, (info, level) in enumerate(zip(infos, levels(infos, step), strict=True)):
-        places.setdefault(level, {})[pipeline_key(info, without=step)] = place
     rows, series = [], []
-    for a, b in combinations(places, 2):
-        matched = [(place, places[b][rest]) for rest, place in places[a].items() if rest in places[b]]
-        if not matched or not _comparable(a, b):
-            continue
+    for (a, b), matched in _matches([cell.info for cell in contest.cells], step).items():
         first, second = np.transpose(matched)
         gains = direction(contest.metric) * difference(scores.headline[first], scores.headline[second])
         if gains.mean() < 0:
@@ -78,10 +71,23 @@ def axis_effects(contest: Contest, scores: SplitScores, step: str) -> pd.DataFra
     )
 
 
-def _comparable(a: Level, b: Level) -> bool:
-    """Different options, at the same value of any parameter that is swept for both."""
-    theirs = dict(b.parameters)
-    return a.option != b.option and all(theirs.get(key, value) == value for key, value in a.parameters)
+def _matches(infos: Sequence[CellInfo], step: str) -> dict[tuple[Level, Level], list[tuple[int, int]]]:
+    """Positions of the cells that differ in this axis's option alone.
+
+    A parameter that is swept for both options, such as the number of components, is held equal too.
+    """
+    places: dict[Level, dict[str, int]] = {}
+    for place, (info, level) in enumerate(zip(infos, levels(infos, step), strict=True)):
+        places.setdefault(level, {})[pipeline_key(info, without=step)] = place
+    matches: dict[tuple[Level, Level], list[tuple[int, int]]] = {}
+    for both in combinations(places, 2):
+        a, b = sorted(both, key=lambda level: level.option)
+        shared = set(a.parameters) & set(b.parameters)
+        own_a, own_b = (Level(x.option, tuple(p for p in x.parameters if p not in shared)) for x in (a, b))
+        if a.option != b.option and not dict(own_a.parameters).keys() & dict(own_b.parameters).keys():
+            for rest in (rest for rest in places[a] if rest in places[b]):
+                matches.setdefault((own_a, own_b), []).append((places[a][rest], places[b][rest]))
+    return matches
 
 
 def parameter_curves(contest: Contest) -> dict[str, list[dict[float, int]]]:
@@ -91,12 +97,9 @@ def parameter_curves(contest: Contest) -> dict[str, list[dict[float, int]]]:
     for key in sorted(swept):
         series: dict[str, dict[float, int]] = {}
         for place, cell in enumerate(contest.cells):
-            if _is_number(value := step_parameters(cell.info, step_of(key)).get(key)):
-                series.setdefault(pipeline_key(cell.info, without=key), {})[value] = place  # type: ignore[index]
+            value = step_parameters(cell.info, step_of(key)).get(key)
+            if isinstance(value, int | float) and not isinstance(value, bool):
+                series.setdefault(pipeline_key(cell.info, without=key), {})[value] = place
         if found := [dict(sorted(points.items())) for points in series.values() if len(points) > 1]:
             curves[key] = found
     return curves
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
