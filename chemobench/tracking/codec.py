@@ -13,6 +13,7 @@ import pyarrow as pa
 import yaml
 
 from chemobench.data.export import csv_bytes
+from chemobench.errors import RunError
 from chemobench.evaluation.result import CellInfo, CellResult, SweepRecord
 
 FORMAT = 1  # raise it when an older version could misread what is written
@@ -77,7 +78,10 @@ def _arrow_bytes(table: pd.DataFrame) -> bytes:
     out = pa.BufferOutputStream()
     options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
     with pa.ipc.new_file(out, arrow.schema, options=options) as writer:
-        writer.write_table(arrow)
+        # As one batch, because a table without rows has none and would lose its categories.
+        writer.write_batch(
+            pa.record_batch([each.combine_chunks() for each in arrow.columns], schema=arrow.schema)
+        )
     return out.getvalue().to_pybytes()
 
 
@@ -88,7 +92,7 @@ def _table(content: bytes) -> pd.DataFrame:
     for name in layout["objects"]:
         values = [_loads(value) for value in frame[name]] if name in layout["mixed"] else frame[name]
         frame[name] = pd.Series(list(values), index=frame.index, dtype=object)
-    return frame.set_axis(layout["columns"], axis=1)
+    return frame.set_axis(layout["columns"] or pd.RangeIndex(0), axis=1)
 
 
 class LazyTables(Mapping[str, pd.DataFrame]):
@@ -100,7 +104,11 @@ class LazyTables(Mapping[str, pd.DataFrame]):
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if (table := self._tables[name]) is None:
-            table = self._tables[name] = _table(self._read(f"{self._folder}data/{file_stem(name)}.arrow"))
+            try:
+                table = _table(self._read(f"{self._folder}data/{file_stem(name)}.arrow"))
+            except (pa.ArrowInvalid, OSError):
+                raise RunError(f"The stored table '{name}' is damaged. Recompute it with --force.") from None
+            self._tables[name] = table
         return table
 
     def __contains__(self, name: object) -> bool:

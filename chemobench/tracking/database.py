@@ -3,6 +3,7 @@
 import re
 import shutil
 import sqlite3
+import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from importlib.metadata import version
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from chemobench.errors import InputError
 from chemobench.tracking.backend import quiet
+from chemobench.tracking.codec import file_stem
 
 PATIENCE = 120  # seconds to wait for another writer
 # An experiment's or a run's artifact folder that we named, wherever the store was: the root, and the rest.
@@ -34,6 +36,11 @@ def tracking_uri(database: Path) -> str:
     from sqlalchemy import URL
 
     return URL.create("sqlite", database=str(database)).render_as_string()
+
+
+def artifact_location(root: Path, experiment: str) -> str:
+    """A new experiment's artifact folder, named so that OURS knows it."""
+    return (root / f"{file_stem(experiment)[:30]}-{uuid.uuid4().hex[:12]}").as_uri()
 
 
 def prepare(database: Path, root: Path) -> None:
@@ -72,7 +79,7 @@ def _build(database: Path, root: Path, revision: str | None) -> None:
     from sqlalchemy import NullPool, create_engine
 
     draft = Path(f"{database}.draft")
-    for stale in (draft, Path(f"{draft}-journal"), Path(f"{database}-journal")):
+    for stale in (draft, Path(f"{draft}-journal")):
         stale.unlink(missing_ok=True)
     try:
         if revision:
@@ -81,6 +88,11 @@ def _build(database: Path, root: Path, revision: str | None) -> None:
         SqlAlchemyStore(tracking_uri(draft), root.as_uri()).engine.dispose()  # adds the default experiment
         if revision:
             _copy(database, Path(f"{database}.{revision}.backup"))
+        else:
+            Path(f"{database}-journal").unlink(missing_ok=True)  # of a database that someone deleted
+            with transaction(draft) as connection:
+                location = artifact_location(root, "default")
+                connection.execute("UPDATE experiments SET artifact_location = ?", [location])
         draft.replace(database)
     except CommandError:  # the revision is unknown
         raise InputError(f"{database} was written by a newer MLflow. Run `pip install -U mlflow`.") from None

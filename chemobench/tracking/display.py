@@ -11,6 +11,7 @@ from chemobench.tracking.backend import CELL_TAG, FORMAT_TAG, Point, now
 from chemobench.tracking.codec import FORMAT, digest
 
 BOARD_TAG = "mlflow.sharedViewState.board"
+WORKFLOW = "workflowType=machine_learning"  # else a new browser gets the menus for language models
 
 _BAD = re.compile(r"[^/\w.\- ]")
 _LONGEST_KEY, _LONGEST_VALUE = 250, 5000
@@ -90,7 +91,7 @@ def experiment_tags(info: CellInfo) -> dict[str, str]:
 
 
 def board_page(experiment_id: str) -> str:
-    return f"#/experiments/{experiment_id}/runs?viewStateShareKey=board&workflowType=machine_learning"
+    return f"#/experiments/{experiment_id}/runs?viewStateShareKey=board&{WORKFLOW}"
 
 
 def run_page(experiment_id: str, run_id: str, artifact: str) -> str:

@@ -30,7 +30,6 @@ from chemobench.tracking.backend import (
     quiet,
     write_files,
 )
-from chemobench.tracking.codec import file_stem
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -122,7 +121,6 @@ class Folder(Backend):
             ]
 
     def add_experiment(self, name: str) -> None:
-        artifacts = self.root / f"{file_stem(name)[:30]}-{uuid.uuid4().hex[:12]}"
         with database.transaction(self.file) as connection:
             connection.execute(
                 "UPDATE experiments SET name = name || ' (deleted ' || experiment_id || ')' "
@@ -132,7 +130,7 @@ class Folder(Backend):
             connection.execute(
                 "INSERT INTO experiments (name, artifact_location, lifecycle_stage, creation_time, "
                 "last_update_time) VALUES (:name, :uri, 'active', :now, :now)",
-                {"name": name, "uri": artifacts.as_uri(), "now": now()},
+                {"name": name, "uri": database.artifact_location(self.root, name), "now": now()},
             )
 
     def tag(self, experiment_id: str, tags: Mapping[str, str]) -> None:

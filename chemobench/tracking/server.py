@@ -2,7 +2,9 @@
 
 import os
 import socket
+import warnings
 from collections.abc import Callable
+from typing import Any
 
 from chemobench.errors import InputError
 from chemobench.tracking.backend import quiet
@@ -10,6 +12,8 @@ from chemobench.tracking.display import board_page
 from chemobench.tracking.store import Store
 
 HOST, USUAL_PORT = "127.0.0.1", 5000
+# MLflow's chat assistant has no switch. Unless it finds this mark, it opens over a quarter of the page.
+_SEEN = b'<script>localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] = true</script>'
 
 
 def _listen(port: int | None) -> socket.socket:
@@ -20,6 +24,25 @@ def _listen(port: int | None) -> socket.socket:
             return _listen(0)
         reason = os.strerror(error.errno or 0)
         raise InputError(f"Cannot listen on port {port}: {reason}. Choose another with --port.") from None
+
+
+def _app() -> Any:
+    """MLflow's app without its assistant, which would look for language models to send runs to."""
+    from flask import Response, request
+    from starlette.routing import Mount, Router
+
+    with warnings.catch_warnings(action="ignore"):
+        from mlflow.server import app as pages
+        from mlflow.server.fastapi_app import app
+
+    @pages.after_request
+    def keep_assistant_shut(response: Response) -> Response:
+        if request.path == "/":
+            response.direct_passthrough = False
+            response.set_data(response.get_data().replace(b"<head>", b"<head>" + _SEEN))
+        return response
+
+    return Router([Mount("/ajax-api/3.0/mlflow/assistant", Router()), Mount("/", app)])
 
 
 def serve(store: Store, name: str | None, port: int | None, ready: Callable[[str], None]) -> None:
@@ -45,11 +68,11 @@ def serve(store: Store, name: str | None, port: int | None, ready: Callable[[str
             _MLFLOW_SERVER_ARTIFACT_ROOT=experiment.artifacts.rpartition("/")[0],
             _MLFLOW_SGI_NAME="uvicorn",
             MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
+            MLFLOW_ENABLE_AI_GATEWAY="false",
         )
         import uvicorn
-        from mlflow.server.fastapi_app import app
 
         # The lifespan only tends MLflow's assistant and its job runner.
-        config = uvicorn.Config(app, log_level="error", lifespan="off", timeout_graceful_shutdown=1)
+        config = uvicorn.Config(_app(), log_level="error", lifespan="off", timeout_graceful_shutdown=1)
         ready(f"http://{HOST}:{listener.getsockname()[1]}/{page}")  # the socket queues early requests
         uvicorn.Server(config).run([listener])

@@ -3,6 +3,7 @@
 An experiment tag per sweep says which run that is, and when the sweep was saved.
 """
 
+import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,7 +12,7 @@ from functools import partial
 from chemobench.evaluation.result import SweepRecord
 from chemobench.tracking import codec
 from chemobench.tracking.backend import Backend, Experiment, Missing, Run
-from chemobench.tracking.display import run_page
+from chemobench.tracking.display import WORKFLOW, run_page
 
 REPORT = "report/report.html"
 _TAG = "chemobench.sweep."  # then the sweep's key
@@ -32,12 +33,10 @@ def save(
     if REPORT in files:
         for stale in set(backend.paths(run, "report")) - set(files):
             backend.remove(run, stale)
-        link = f"[Open the report]({run_page(run.experiment_id, run.id, REPORT)})"
-        # A description that someone typed into MLflow's page is theirs, and follows the link.
-        typed = experiment.tags.get(_DESCRIPTION, "")
-        if typed.startswith("[Open the report]("):
-            typed = typed.partition(")")[2].strip()
-        tags[_DESCRIPTION] = f"{link} {typed or record.description[:4000]}".strip()
+        link = f"[Open the report]({run_page(run.experiment_id, run.id, REPORT)}?{WORKFLOW})"
+        # The first line is ours. What someone typed into MLflow's page stays below it.
+        typed = re.sub(r"^\[Open the report\].*", "", experiment.tags.get(_DESCRIPTION, "")).strip()
+        tags[_DESCRIPTION] = f"{link} {' '.join(record.description.split())[:2000]}\n\n{typed}".strip()
     backend.tag(experiment.id, tags)
     return backend.address(run, REPORT) if REPORT in files else ""
 
