@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from chemobench.data.export import csv_bytes
-from chemobench.errors import InputError, RunError
 from chemobench.evaluation.result import CellResult, SweepRecord
 from chemobench.report import bibliography, latex, methods, style
 from chemobench.report.blocks import Block, Figure, Heading, Paragraph, Table
 from chemobench.report.experiment import experiment_yaml
+from chemobench.report.files import write_files
 from chemobench.report.findings import Findings, cell_names, comparisons, find
 from chemobench.report.page import Section, Verdict, page
 from chemobench.report.sections import contest_section, league_section, remarks_section
@@ -73,25 +73,11 @@ def report_files(
 
 def write_report(files: Mapping[str, bytes], out: Path) -> None:
     """Write the files, and remove the tables and figures that only an earlier report in `out` had."""
-    try:
-        earlier = (
-            (out / "report.tex").read_bytes()
-            if "report.tex" in files and (out / "report.tex").exists()
-            else b""
-        )
-        for path, content in files.items():
-            (out / path).parent.mkdir(parents=True, exist_ok=True)
-            (out / path).write_bytes(content)
-        for stem in latex.included(earlier):
-            for path in {f"{stem}.{kind}" for kind in ("csv", "tex", *FORMATS)} - files.keys():
-                (out / path).unlink(missing_ok=True)
-    except OSError as error:
-        wrong_place = isinstance(
-            error, FileExistsError | NotADirectoryError | IsADirectoryError | PermissionError
-        )
-        raise (InputError if wrong_place else RunError)(
-            f"Cannot write {error.filename or out}: {error.strerror}."
-        ) from None
+    document = out / "report.tex"
+    earlier = latex.included(document.read_bytes()) if "report.tex" in files and document.is_file() else []
+    write_files(files, out)
+    for path in {f"{stem}.{kind}" for stem in earlier for kind in ("csv", "tex", *FORMATS)} - files.keys():
+        (out / path).unlink(missing_ok=True)
 
 
 def _manuscript(

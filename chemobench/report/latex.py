@@ -1,4 +1,4 @@
-"""Text and tables as LaTeX that any engine compiles, with booktabs, graphicx and longtable."""
+"""Text and tables as LaTeX that any engine compiles, with booktabs and graphicx."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ from functools import cache
 from chemobench.report.blocks import COLUMN, Figure, Table
 from chemobench.report.tables import Column, columns, header_groups
 
-LONG = 40  # rows; a longer table runs over pages
+LONG = 50  # rows on a page
 
 _SIGNATURE = "% Written by chemobench, which replaces this file and those that it takes in."
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi".split()  # noqa: SIM905
@@ -89,22 +89,16 @@ def table_tex(table: Table) -> str:
         for place, texts in enumerate(zip(*(column.texts for column in found), strict=True))
     ]
     layout = "".join(map(_alignment, found))
-    if len(body) > LONG:
-        lines = [
-            r"\begingroup\scriptsize\setlength{\tabcolsep}{3pt}",
-            rf"\begin{{longtable}}{{{layout}}}",
-            _caption(table) + r"\\",
-            *[*head, r"\endfirsthead", *head, r"\endhead", r"\bottomrule", r"\endfoot"],
-            *body,
-            r"\end{longtable}\endgroup",
-        ]
-    else:
-        lines = [
-            r"\begin{table}[htbp]\centering\small",
-            _caption(table) + r"\smallskip",
+    continued = rf"\addtocounter{{table}}{{-1}}\caption{{{escape(table.title)}, continued.}}"
+    lines = []
+    # In parts, since a longtable cannot be scaled to the width of the text.
+    for first in range(0, max(len(body), 1), LONG):
+        lines += [
+            r"\clearpage" * bool(first) + r"\begin{table}[htbp]\centering\small",
+            (continued if first else _caption(table)) + r"\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{layout}}}",
-            *[*head, *body, r"\bottomrule"],
+            *[*head, *body[first : first + LONG], r"\bottomrule"],
             r"\end{tabular}}",
             r"\end{table}",
         ]
@@ -118,7 +112,7 @@ def manuscript(blocks: Sequence[Table | Figure]) -> str:
         r"\documentclass{article}",
         r"\usepackage[a4paper,margin=18mm]{geometry}",
         r"\usepackage[T1]{fontenc}",
-        r"\usepackage{lmodern,booktabs,graphicx,longtable}",
+        r"\usepackage{lmodern,booktabs,graphicx}",
         r"\begin{document}",
         r"\section*{Methods}",
         r"\input{methods}",
@@ -126,7 +120,7 @@ def manuscript(blocks: Sequence[Table | Figure]) -> str:
         r"\bibliography{references}",
     ]
     for place, block in enumerate(blocks):
-        if place % 12 == 0 or (isinstance(block, Table) and len(block.frame) > LONG):
+        if place % 12 == 0:
             lines.append(r"\clearpage")  # LaTeX holds back only so many floats
         if isinstance(block, Table):
             lines.append(rf"\input{{tables/{block.name}}}")

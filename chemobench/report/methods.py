@@ -16,11 +16,12 @@ from chemobench.stats.paired import rope
 from chemobench.stats.ranks import League
 
 _OPENINGS = {
-    "preprocess": "Preprocessing was",
-    "scale": "Scaling was",
-    "selector": "Variable selection was",
-    "reducer": "Dimension reduction was",
+    "preprocess": "Preprocessing was by",
+    "scale": "Variables were pretreated by",
+    "selector": "Variables were chosen through",
+    "reducer": "Dimension reduction was by",
 }
+_PLUMBING = ("random_state", "n_jobs", "verbose", "copy", "cache_size")
 _LIBRARIES = {"numpy": "harris2020", "scipy": "virtanen2020", "scikit-learn": "pedregosa2011"}
 
 
@@ -82,7 +83,15 @@ def validation_phrase(contest: Contest) -> str:
 
 
 def _short(parameters: dict[str, Any]) -> dict[str, Any]:
-    return {key.split(".", 1)[1]: value for key, value in parameters.items() if "._" not in key}
+    """By bare name, with a tuned parameter's candidates in words."""
+    return {
+        key.rsplit(".", 1)[1]: _candidates(value) if key.startswith("tune.") else value
+        for key, value in parameters.items()
+    }
+
+
+def _candidates(values: Any) -> str:
+    return f"tuned over {_values(values) if isinstance(values, list) else values}"
 
 
 def methods(findings: Sequence[Findings], leagues: Sequence[League]) -> Prose:
@@ -93,6 +102,7 @@ def methods(findings: Sequence[Findings], leagues: Sequence[League]) -> Prose:
     prose: Prose = [f"The data {'set was' if len(sets) == 1 else 'sets were'} {listing(sets)}. "]
     for step in STEPS:
         prose += _step(infos, step)
+    prose += _tuning(infos)
     return (
         prose
         + _validation(findings)
@@ -117,7 +127,7 @@ def _step(infos: Sequence[CellInfo], step: str) -> Prose:
     if step == "model":
         return ["The model was " if len(items) == 1 else "The models were ", *_series(items), ". "]
     omitted = ", or was left out" if "none" in options else ""
-    return [f"{_OPENINGS[step]} by ", *_series(items, " or "), f"{omitted}. "]
+    return [f"{_OPENINGS[step]} ", *_series(items, " or "), f"{omitted}. "]
 
 
 def _option(users: Sequence[CellInfo], step: str) -> Prose:
@@ -128,9 +138,12 @@ def _option(users: Sequence[CellInfo], step: str) -> Prose:
     values: dict[str, dict[str, Any]] = {}
     for info in users:
         for key, value in _short(step_parameters(info, step)).items():
-            if value is not None:
+            if value is not None and key not in _PLUMBING:
                 values.setdefault(key, {})[as_key([value])] = value
-    aside = "; ".join(f"{key} = {_values(list(taken.values()))}" for key, taken in values.items())
+    # A switch that was off throughout says nothing.
+    stated = {key: _values(list(taken.values())) for key, taken in values.items()}
+    aside = "; ".join(f"{key} = {text}" for key, text in stated.items() if text != "False")
+    aside = aside.replace("= tuned", "tuned")
     title = " followed by ".join(method["title"] for method in chain) or users[0].axes[step]
     return [title, Cite([key for method in chain for key in method.get("cite") or ()], aside)]
 
@@ -141,6 +154,18 @@ def _values(values: list[Any]) -> str:
         if len(values) > 3 and all(b - a == 1 for a, b in pairwise(values)):
             return f"{values[0]} to {values[-1]}"
     return ", ".join(map(str, values))
+
+
+def _tuning(infos: Sequence[CellInfo]) -> Prose:
+    tuned = [info.parameters for info in infos if "tuning.folds" in info.parameters]
+    if not tuned:
+        return []
+    rules = {"best": "the best score", "one_se": "the one-standard-error rule"}
+    rule = " or ".join(dict.fromkeys(rules[parameters["tuning.rule"]] for parameters in tuned))
+    folds = " or ".join(dict.fromkeys(f"{parameters['tuning.folds']}-fold" for parameters in tuned))
+    return [
+        f"Tuned parameters were chosen by {rule} in a {folds} cross-validation within each training set. "
+    ]
 
 
 def _unique(values: Iterable[object]) -> str:

@@ -80,8 +80,8 @@ def _ranked(cells: list[CellResult], metric: str) -> Contest:
 
 def step_of(parameter: str) -> str:
     """The axis that a dotted name belongs to, or "" for the data set and the settings."""
-    prefix, dot, _ = parameter.partition(".")
-    if not dot or prefix == "dataset":
+    prefix, dot, _ = parameter.removeprefix("tune.").partition(".")
+    if not dot or prefix in ("dataset", "tuning"):
         return ""
     return prefix if prefix in AXES else "model"
 
@@ -94,13 +94,12 @@ def step_parameters(info: CellInfo, step: str) -> dict[str, Any]:
 
 def pipeline_key(info: CellInfo, without: str = "") -> str:
     """Equal for cells with the same pipeline, apart from one step or one parameter."""
-    return as_key(
-        {
-            step: [info.axes[step], {k: v for k, v in step_parameters(info, step).items() if k != without}]
-            for step in STEPS
-            if step != without
-        }
-    )
+    steps = {
+        step: [info.axes[step], {k: v for k, v in step_parameters(info, step).items() if k != without}]
+        for step in STEPS
+        if step != without
+    }
+    return as_key(steps | {key: value for key, value in info.overrides.items() if key.startswith("tuning.")})
 
 
 def as_key(value: Mapping[str, Any] | Sequence[Any]) -> str:
