@@ -1,0 +1,3 @@
+from chemobench.cli.main import main
+
+main()

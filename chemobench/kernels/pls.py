@@ -1,0 +1,152 @@
+"""PLS2 by the improved kernel algorithm of Dayal and MacGregor (1997).
+
+The recursion needs only X'Y, and X'X applied to a vector. How that is applied is chosen by cost.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.linalg import helmert
+
+from chemobench.kernels import pca
+from chemobench.kernels.linear import Linear
+from chemobench.kernels.matrix import dot, inverse, product, remember
+from chemobench.kernels.training import Batch, moments
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    """All zero for an item whose X or Y is used up."""
+
+    weight: np.ndarray  # (F, B, 1, p), unit length
+    rotation: np.ndarray  # (F, B, 1, p): the scores are X times this
+    loading: np.ndarray  # (F, B, 1, p)
+    y_loading: np.ndarray  # (F, B, 1, q)
+    squares: np.ndarray  # (F, B, 1, 1) of the scores
+
+
+@dataclass(eq=False)
+class Path:
+    """The components found so far. Asking for more extends it, so a sweep over counts is one fit."""
+
+    cross: np.ndarray  # (F, B, q, p): Y'X, deflated as components are found
+    scatter_times: Callable[[np.ndarray], np.ndarray]
+    x_squares: np.ndarray  # (F, B, 1, 1)
+    x_mean: np.ndarray  # (F, B, 1, p)
+    y_mean: np.ndarray  # (F, B, g, 1)
+    contrasts: np.ndarray  # (q, g): the responses as combinations of Y's columns
+    basis: pca.Basis | None = None  # if set, p above is the number of its coordinates
+    scale: np.ndarray | float = 1.0  # (F, B, 1, p), applied to X after centring
+    found: list[Component] = field(default_factory=list)
+    _floor: np.ndarray | None = None
+
+    def components(self, count: int) -> list[Component]:
+        while len(self.found) < count:
+            self.found.append(self._next())
+        return self.found[:count]
+
+    def _next(self) -> Component:
+        weight = _dominant_direction(self.cross)
+        length = dot(weight, weight)
+        if self._floor is None:
+            self._floor = 1e-26 * length
+        weight = weight * inverse(np.sqrt(length))
+        rotation = weight.copy()
+        for earlier in self.found:
+            rotation -= dot(earlier.loading, weight) * earlier.rotation
+        image = self.scatter_times(rotation)
+        squares = dot(image, rotation)
+        alive = (squares > 1e-14 * self.x_squares) & (length > self._floor)
+        if not alive.all():
+            weight, rotation, squares = weight * alive, rotation * alive, squares * alive
+        share = inverse(squares)
+        covariance, loading = dot(self.cross, rotation), image * share
+        self.cross = self.cross - covariance * loading
+        return Component(weight, rotation, loading, covariance.swapaxes(-1, -2) * share, squares)
+
+    def stacked(self, name: str, count: int) -> np.ndarray:
+        """(F, B, count, ...): one field of the first components."""
+        return np.concatenate([getattr(component, name) for component in self.components(count)], axis=2)
+
+    def in_variables(self, vectors: np.ndarray) -> np.ndarray:
+        return vectors if self.basis is None else self.basis.to_variables(vectors)
+
+    def _linear(self, coef: np.ndarray, intercept: np.ndarray) -> Linear:
+        if self.basis is not None:
+            return Linear.on(self.basis, coef, intercept)
+        return Linear.about(self.x_mean, coef * self.scale, intercept)
+
+    def regression(self, count: int) -> Linear:
+        """Rows to predicted Y."""
+        y_loadings = product(self.stacked("y_loading", count), self.contrasts[None, None])
+        return self._linear(y_loadings.swapaxes(-1, -2) @ self.stacked("rotation", count), self.y_mean)
+
+    def projection(self, count: int) -> Linear:
+        """Rows to scores. The largest Y loading is positive, whichever form computed it."""
+        sign = pca.signs(self.stacked("y_loading", count) @ self.contrasts)
+        return self._linear(self.stacked("rotation", count) * sign, np.zeros((1, 1, 1, 1)))
+
+    def explained(self, name: str, count: int) -> np.ndarray:
+        """(F, B, count, 1) sums of squares that each component explains: of X ("loading") or Y ("y_loading")."""
+        loadings = self.stacked(name, count)
+        return dot(loadings, loadings) * self.stacked("squares", count)
+
+    def vip(self, count: int, used: np.ndarray) -> np.ndarray:
+        """(F, B, 1, p) variable importance in projection; its mean square over the `used` variables is 1."""
+        explained = self.explained("y_loading", count)
+        shares = explained * inverse(explained.sum(axis=2, keepdims=True))
+        weights = self.in_variables(self.stacked("weight", count))
+        return np.sqrt(used.sum(axis=-1, keepdims=True) * (shares.swapaxes(-1, -2) @ weights**2))
+
+
+def path(batch: Batch, balanced: bool = False) -> Path:
+    """PLS of the batch's Y on its X. `balanced` centres and scales by moments that weigh all classes alike."""
+    return remember(batch.memo, ("pls", balanced), lambda: _balanced(batch) if balanced else _plain(batch))
+
+
+def _contrasts(batch: Batch) -> np.ndarray:
+    # Centred class indicators sum to zero, so g - 1 orthonormal contrasts carry them exactly.
+    return helmert(batch.n_classes) if batch.n_classes > 1 else np.eye(1)
+
+
+def _plain(batch: Batch) -> Path:
+    rows, contrasts = batch.rows, _contrasts(batch)
+    responses = contrasts @ batch.Y if batch.n_classes else batch.Y - batch.y_mean
+    shared = (rows.squares.sum(axis=-1, keepdims=True), rows.mean, batch.y_mean, contrasts)
+    _, labels, n, p = rows.X.shape
+    rank = min(n, p)
+    # Operations for a typical five components directly, against one decomposition that all labels share.
+    if labels > 1 or batch.label_count == 1 or 20 * batch.label_count * n * p < rank * n * p + 20 * rank**3:
+        return Path(rows.sums(responses), rows.scatter_times, *shared)
+    basis = pca.basis(rows)
+    return Path(basis.sums(responses), lambda vectors: vectors * basis.squares, *shared, basis)
+
+
+def _balanced(batch: Batch) -> Path:
+    rows, contrasts = batch.rows, _contrasts(batch)
+    mean, variance = moments(rows.X, (inverse(batch.totals).swapaxes(-1, -2) @ batch.Y) * rows.train)
+    x_mean, scale = (mean - rows.X.center) * rows.X.weight, inverse(np.sqrt(variance) * rows.X.weight)
+    X = rows.X.rescale(x_mean, scale)
+    y_mean = (batch.totals > 0) / batch.classes_present
+    x_squares = (rows.squares + rows.count * (rows.mean - x_mean) ** 2) * scale**2
+    return Path(
+        X.sums(contrasts @ (batch.Y - y_mean) * rows.train),
+        lambda vectors: X.sums(X.times(vectors) * rows.train),
+        x_squares.sum(axis=-1, keepdims=True),
+        x_mean,
+        y_mean,
+        contrasts,
+        scale=scale,
+    )
+
+
+def _dominant_direction(cross: np.ndarray) -> np.ndarray:
+    """(F, B, 1, p): the first right singular vector of each (q, p) matrix, times its singular value."""
+    if cross.shape[2] == 1:
+        return cross
+    if cross.shape[2] == 2:  # a rotation angle, several times faster than LAPACK on a 2 × 2
+        first, second = cross[:, :, :1], cross[:, :, 1:]
+        angle = np.arctan2(2 * dot(first, second), dot(first, first) - dot(second, second)) / 2
+        return np.concatenate([np.cos(angle), np.sin(angle)], axis=-1) @ cross
+    return np.linalg.eigh(cross @ cross.swapaxes(-1, -2))[1][:, :, None, :, -1] @ cross

@@ -1,0 +1,7 @@
+_target_: sklearn.svm.SVC
+kernel: rbf
+C: 1.0
+gamma: scale
+_about_:
+  title: a support vector machine
+  cite: [cortes1995]

@@ -1,0 +1,2 @@
+_about_:
+  title: no reduction

@@ -1,0 +1,6 @@
+_target_: chemobench.methods.KNNRegressor
+n_neighbors: 5
+weights: uniform
+_about_:
+  title: k nearest neighbours
+  cite: [cover1967]

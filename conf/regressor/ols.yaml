@@ -1,0 +1,3 @@
+_target_: chemobench.methods.OLS
+_about_:
+  title: ordinary least squares

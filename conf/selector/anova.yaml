@@ -1,0 +1,4 @@
+_target_: chemobench.methods.ANOVASelector
+alpha: 0.05
+_about_:
+  title: selection by one-way ANOVA

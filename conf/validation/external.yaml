@@ -1,0 +1,3 @@
+_target_: chemobench.evaluation.validation.External
+_about_:
+  title: an external test set

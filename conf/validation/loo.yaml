@@ -1,0 +1,3 @@
+_target_: chemobench.evaluation.validation.LeaveOneOut
+_about_:
+  title: leave-one-out cross-validation
