@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-ROWS, COLUMNS, REPEATS = 5000, 2000, 3
+ROWS, COLUMNS, REPEATS = 5000, 2000, 7
 # The format of a number, and of a name.
 FILES = {
     "6 digits": ("%.6g", "{}"),

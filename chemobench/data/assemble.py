@@ -51,7 +51,7 @@ def assemble(table: Table, options: ReadOptions, name: str) -> Dataset:
     sample, group = _name_columns(table, options, finder)
     aside = {j: NAMED for column in named_columns(options) if (j := finder.find(column)) is not None}
     aside |= {
-        j: "labels" for j, column in enumerate(table.names) if column in table.attached and j not in aside
+        j: "metadata" for j, column in enumerate(table.names) if column in table.attached and j not in aside
     }
     axis = positions(table.names)[0] if options.variables or options.exclude else np.zeros(0)
     chosen = set(pick(options.variables, finder, axis, table.source))
@@ -83,8 +83,8 @@ def assemble(table: Table, options: ReadOptions, name: str) -> Dataset:
             notices.append(
                 f"{counted(unnamed, 'row')} without a sample name: each counts as a sample of its own."
             )
-    values = measurements(table, columns, samples, bool(options.decimal))
-    chemistry = measurements(table, reference, samples, bool(options.decimal))
+    values = measurements(table, columns, samples, options.decimal)
+    chemistry = measurements(table, reference, samples, options.decimal)
     # A stretch of the spectrum that was left out is no metadata.
     spectral = ~np.isnan(axis) if (~np.isnan(axis)).sum() > 50 else np.zeros(len(table.names), bool)
     kept = [j for j in sorted(aside) if not spectral[j] or aside[j] == NAMED]

@@ -89,7 +89,7 @@ _MAKERS: dict[str, Callable[[], Dataset]] = {
 @cache
 def _made(name: str) -> Dataset:
     data = _MAKERS[name]()
-    aside = dict.fromkeys(data.metadata, "labels") | dict.fromkeys(data.reference, "reference")
+    aside = dict.fromkeys(data.metadata, "metadata") | dict.fromkeys(data.reference, "reference")
     metadata = data.metadata.assign(sample=data.samples)[["sample", *data.metadata]]
     credit = CATALOGUE[name].credit
     return replace(

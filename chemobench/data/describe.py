@@ -1,5 +1,7 @@
 """The facts about a data set that `inspect` lists."""
 
+from collections import Counter
+
 import numpy as np
 
 from chemobench.data.dataset import Dataset
@@ -18,7 +20,7 @@ def _candidates(data: Dataset) -> dict[str, int]:
     columns = [
         c for c in data.metadata if data.aside.get(c) not in ("sample", "group", "reference", YEAR, BATCH)
     ]
-    columns.sort(key=lambda column: data.aside.get(column) not in ("text", "labels"))
+    columns.sort(key=lambda column: data.aside.get(column) not in ("text", "metadata"))
     levels = {column: len(set(clean_labels(data.column(column), column)[0]) - {""}) for column in columns}
     return {column: count for column, count in levels.items() if 2 <= count <= len(data.X) / 2}
 
@@ -56,7 +58,7 @@ def describe(data: Dataset) -> list[tuple[str, str]]:
     span = f"{sizes.min()} to {sizes.max()} rows" if np.ptp(sizes) else counted(sizes[0], "row")
     twin = first_identical(data.X)
     copies = [f"{names[twin[row]]} = {names[row]}" for row in np.flatnonzero(twin != np.arange(n))]
-    count = {kind: int(mask.sum()) for kind, mask in gaps(data).items()}
+    count = Counter({kind: int(mask.sum()) for kind, mask in gaps(data).items()})
     named = "" if data.samples is None else f", named by '{role.get('sample', 'sample')}': {listed(names, 3)}"
     facts = [
         ("Rows", f"{n:,}{named}"),

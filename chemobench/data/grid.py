@@ -1,8 +1,8 @@
 """The cells of a file, as numbers and as text, before anything is known about what they mean."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,38 +14,67 @@ from chemobench.data.dataset import as_text
 from chemobench.data.limits import check_cells
 from chemobench.data.names import distinct, number_text
 
-# Names and labels lie near the edges. Only there is a number's spelling (010, 1.10) worth its memory.
-_MARGIN = 32
-_PIECE = 50_000
-_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_BLANKS = " \t\r\n\u00a0\u202f\u2009\u200b\ufeff"
+_NUMBER = r"^[+-]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?$"
+BLANKS = " \t\r\n\x1a\u00a0\u202f\u2009\u200b\ufeff"
+
+
+def address(rows: np.ndarray, columns: np.ndarray | np.integer) -> np.ndarray:
+    """One number for a cell's place in the file, which rises in reading order."""
+    return (rows.astype(np.int64) << 32) + columns
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
+    """Indexed like an array. Most cells are numbers, so text is kept only for the addresses that have any."""
+
     numbers: np.ndarray  # (r, c) float64; NaN where a cell is no plain number
-    codes: np.ndarray  # (r, c) int32 into `texts`; 0 where no text is kept
-    texts: pa.Array  # texts[0] is ''
+    rows: np.ndarray  # (r, c) where each cell was in the file: broadcast, and so free
+    columns: np.ndarray  # (r, c)
+    addresses: np.ndarray  # (k,) ascending; the first is -1
+    texts: pa.Array  # (k,) the first is ''
     decimal: str = "."
     widths: np.ndarray | None = None  # (r,) how many cells each line of a text file has
+    unfinished: bool = False  # the text file ends without a line end
+
+    @classmethod
+    def of(
+        cls, numbers: np.ndarray, addresses: list[np.ndarray], texts: list[pa.Array], **more: Any
+    ) -> "Grid":
+        rows, columns = np.broadcast_arrays(*np.indices(numbers.shape, np.int32, sparse=True))
+        joined = pa.concat_arrays([text.cast(pa.large_string()) for text in (pa.array([""]), *texts)])
+        places = np.concatenate([[-1], *addresses])
+        if (places[1:] < places[:-1]).any():
+            order = np.argsort(places)
+            places, joined = places[order], joined.take(order)
+        return cls(numbers, rows, columns, places, joined, **more)
 
     def __getitem__(self, where: Any) -> "Grid":
-        return Grid(self.numbers[where], self.codes[where], self.texts, self.decimal)
+        return replace(self, numbers=self.numbers[where], rows=self.rows[where], columns=self.columns[where])
 
     def transposed(self) -> "Grid":
-        return Grid(self.numbers.T, self.codes.T, self.texts, self.decimal)
+        return replace(self, numbers=self.numbers.T, rows=self.rows.T, columns=self.columns.T)
+
+    def _codes(self, where: Any = ...) -> np.ndarray:
+        wanted = address(self.rows[where], self.columns[where])
+        found = np.searchsorted(self.addresses, wanted, side="right") - 1
+        return np.where(self.addresses[found] == wanted, found, 0)
 
     def filled(self) -> np.ndarray:
-        return (self.codes > 0) | ~np.isnan(self.numbers)
+        found = np.isnan(self.numbers)
+        found[found] = self._codes(found) == 0
+        return np.logical_not(found, out=found)
 
     def words(self) -> np.ndarray:
         """Which cells hold something other than a plain number."""
-        return (self.codes > 0) & np.isnan(self.numbers)
+        found = np.isnan(self.numbers)
+        found[found] = self._codes(found) > 0
+        return found
 
     def text(self) -> list[str]:
         """The cells of one row or column, as written."""
-        text = self.texts.take(self.codes).to_pylist()
-        for i in np.flatnonzero((self.codes == 0) & ~np.isnan(self.numbers)):
+        codes = self._codes()
+        text = self.texts.take(codes).to_pylist()
+        for i in np.flatnonzero((codes == 0) & ~np.isnan(self.numbers)):
             text[i] = number_text(self.numbers[i])
         return text
 
@@ -62,6 +91,11 @@ class Table:
     signal_unit: str = ""
     attached: frozenset[str] = field(default_factory=frozenset)  # columns known to be no variables
 
+    @cached_property
+    def word_counts(self) -> np.ndarray:
+        """(c,) how many cells of each column hold something other than a plain number."""
+        return np.bincount(np.flatnonzero(self.cells.words()) % len(self.names), minlength=len(self.names))
+
     def text(self, column: int) -> list[str]:
         """A column as written, but for the decimal mark of its numbers."""
         cells = self.cells[:, column]
@@ -71,61 +105,12 @@ class Table:
         return [t.replace(",", ".") if p else t for t, p in zip(cells.text(), plain, strict=True)]
 
 
-def _numbers(cells: pa.Array, decimal: str, hopeful: bool) -> np.ndarray:
-    """Text as floats, NaN where it is no plain number. If `hopeful`, it probably all is."""
-    if decimal == ",":
-        cells = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
-    if hopeful:
-        try:
-            return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            cells = pc.utf8_trim(cells, _BLANKS)
-    plain = pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, None)
+def plain_numbers(cells: pa.Array, decimal: str = ".") -> np.ndarray:
+    """Text as floats; NaN where it is no plain number."""
+    cells = pc.utf8_trim(cells, BLANKS)
+    plain = pc.if_else(pc.match_substring_regex(cells, _NUMBER.format(mark=decimal)), cells, None)
+    plain = plain if decimal == "." else pc.replace_substring(plain, decimal, ".")
     return plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
-
-
-def _block(rows: pa.ListArray, decimal: str, top: int) -> tuple[np.ndarray, np.ndarray, pa.Array]:
-    """The numbers (r, c) of some rows, a mask (r, c) of the cells whose text is kept, and that text."""
-    widths = np.diff(rows.offsets)
-    cells = rows.flatten()
-    present = np.arange(widths.max()) < widths[:, None]
-    edge = np.zeros_like(present)
-    edge[:top] = edge[:, :_MARGIN] = edge[:, -_MARGIN:] = True
-    numbers = np.full(present.shape, np.nan)
-    outer = pc.utf8_trim(cells.filter(edge[present]), _BLANKS)
-    numbers[edge & present] = _numbers(outer, decimal, hopeful=False)
-    if inner := cells.filter(~edge[present]):
-        pieces = [_numbers(inner[i : i + _PIECE], decimal, True) for i in range(0, len(inner), _PIECE)]
-        numbers[~edge & present] = np.concatenate(pieces)
-    kept = (edge | np.isnan(numbers)) & present
-    texts = pc.utf8_trim(cells.filter(kept[present]), _BLANKS)
-    written = pc.binary_length(texts).to_numpy() > 0
-    kept[kept] = written
-    return numbers, kept, texts.filter(written)
-
-
-def grid_of_rows(blocks: Iterable[pa.ListArray], decimal: str, source: str) -> Grid:
-    """A grid from blocks of rows of text, which may differ in length. One block is in memory at a time."""
-    parts, texts, widths = [], [pa.array([""])], [np.zeros(0, int)]
-    height = width = 0
-    for rows in blocks:
-        widths.append(np.diff(rows.offsets))
-        width = max(width, widths[-1].max())
-        check_cells(height + len(rows), width, source)
-        numbers, kept, text = _block(rows, decimal, max(0, _MARGIN - height))
-        parts.append((numbers, kept))
-        texts.append(text)
-        height += len(rows)
-    numbers, codes = np.empty((height, width)), np.zeros((height, width), np.int32)
-    last = sum(map(len, texts))
-    while parts:  # from the end, letting go of each part once it is copied
-        part, kept = parts.pop()
-        span, count = slice(height - len(part), height), kept.sum()
-        numbers[span, : part.shape[1]], numbers[span, part.shape[1] :] = part, np.nan
-        codes[span, : part.shape[1]][kept] = np.arange(last - count, last)
-        height, last = span.start, last - count
-    joined = pa.concat_arrays([text.cast(pa.large_string()) for text in texts])
-    return Grid(numbers, codes, joined, decimal, np.concatenate(widths))
 
 
 def table_of_frame(frame: pd.DataFrame, source: str) -> Table:
@@ -138,18 +123,18 @@ def table_of_frame(frame: pd.DataFrame, source: str) -> Table:
         )
     check_cells(*frame.shape, source)
     numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], dtype=bool)
-    numbers, codes = np.empty(frame.shape), np.zeros(frame.shape, np.int32)
+    numbers = np.empty(frame.shape)
     numbers[:, numeric] = frame.iloc[:, numeric].to_numpy(dtype=float, na_value=np.nan)
     long_ids = [dtype.kind in "iu" and (numbers[:, j] > 2**53).any() for j, dtype in enumerate(frame.dtypes)]
-    texts = [pa.array([""])]
+    addresses, texts = [], []
     for j in np.flatnonzero(~numeric | np.array(long_ids, dtype=bool)):
-        text = pc.utf8_trim(pa.array(as_text(frame.iloc[:, j]).tolist(), pa.string()), _BLANKS)
-        numbers[:, j] = _numbers(text, ".", hopeful=False)
-        first = 1 + (len(texts) - 1) * len(frame)
-        codes[:, j] = np.where(pc.binary_length(text).to_numpy() > 0, first + np.arange(len(frame)), 0)
-        texts.append(text)
+        text = pc.utf8_trim(pa.array(as_text(frame.iloc[:, j]).tolist(), pa.string()), BLANKS)
+        numbers[:, j] = plain_numbers(text)
+        written = np.flatnonzero(pc.binary_length(text).to_numpy())
+        addresses.append(address(written, j))
+        texts.append(text.take(written))
     names = (" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns)
-    return named(Table(source, list(names), Grid(numbers, codes, pa.concat_arrays(texts))))
+    return named(Table(source, list(names), Grid.of(numbers, addresses, texts)))
 
 
 def named(table: Table) -> Table:

@@ -52,9 +52,8 @@ def is_a_sample(grid: Grid, row: int) -> bool:
     return bool(np.mean((own >= 2 * low - high) & (own <= 2 * high - low)) >= 0.8)
 
 
-def first_wide_row(filled: np.ndarray) -> int:
-    """What is above it is a title."""
-    counts = filled.sum(axis=1)
+def first_wide_row(counts: np.ndarray) -> int:
+    """From how many cells each row has filled. What is above it is a title."""
     widest = counts.max()
     return int(np.argmax(counts[:_TOP] >= max(2, min(0.75 * widest, widest - 1))))
 
@@ -108,12 +107,14 @@ def samples_in_columns(grid: Grid, wanted: set[str]) -> bool:
         return True
     body = grid[1:_TOP, 1:]
     text = body.words() & ~measured(body)
-    if is_spectrum(positions(across[1:])[0]) or (len(text) > 2 and (text.mean(axis=0) > 0.5).any()):
+    if len(text) > 2 and (text.mean(axis=0) > 0.5).any():
         return False
     for row in np.flatnonzero(text.mean(axis=1) > 0.9):  # a row of labels has a name, and repeats itself
         units = _is_units(grid[row + 1]) or fold(side[row + 1]).startswith("unit")
         if _repeats(body[row]) and side[row + 1] and not units:
             return True
+    if is_spectrum(positions(across[1:])[0]):
+        return False
     down, along = (
         np.mean([bool(_ANALYTE.fullmatch(name)) for name in names[1:]]) for names in (side, across)
     )

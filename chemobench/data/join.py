@@ -46,7 +46,7 @@ def _pairing(data: Dataset, table: Table) -> tuple[int, list[str]]:
     return column, names
 
 
-def join(data: Dataset, table: Table, chemistry: bool, mark_given: bool) -> Dataset:
+def join(data: Dataset, table: Table, chemistry: bool, decimal: str | None) -> Dataset:
     """Add the table's columns as metadata and, if they are `chemistry` or named ref_*, as reference."""
     column, names = _pairing(data, table)
     others = [j for j in range(len(table.names)) if j != column]
@@ -63,7 +63,7 @@ def join(data: Dataset, table: Table, chemistry: bool, mark_given: bool) -> Data
     numeric = [j for j in others if j not in reasons and (chemistry or is_reference(table.names[j]))]
     if chemistry and not numeric:
         raise InputError(f"{table.source} has no columns of numbers to use as reference.")
-    values = measurements(table, numeric, theirs, mark_given)
+    values = measurements(table, numeric, theirs, decimal)
     metadata, reference, aside = data.metadata.copy(), data.reference.copy(), dict(data.aside)
     for j in others:
         name, cells = table.names[j], np.array([*text[j], ""])[rows]
@@ -77,7 +77,7 @@ def join(data: Dataset, table: Table, chemistry: bool, mark_given: bool) -> Data
                 )
             cells = np.where(cells == "", own, cells)
         metadata[name] = pd.Series(cells.tolist(), dtype=str)
-        aside.setdefault(name, "group" if fold(name) == "group" else reasons.get(j, "labels"))
+        aside.setdefault(name, "group" if fold(name) == "group" else reasons.get(j, "metadata"))
         if j in numeric:
             reference[name], aside[name] = np.r_[values.X[:, numeric.index(j)], np.nan][rows], "reference"
     notices = [*(f"{table.source}: {notice}" for notice in table.notices), *values.notices]

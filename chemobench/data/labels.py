@@ -37,8 +37,9 @@ def clean_labels(cells: np.ndarray, column: str) -> tuple[np.ndarray, list[str]]
     numbers = numbers_in(unique)
     absent = np.array([meaning(text).kind is Kind.MISSING for text in unique.tolist()])
     absent &= ~np.isin(np.char.lower(unique), ["none", "-"]) | (len(unique) > 12)
-    coded = any(re.fullmatch(r"0\d+", text) for text in unique.tolist())  # 010 is not ten
-    if (np.isfinite(numbers) | absent).all() and not coded:
+    coded = any(re.fullmatch(r"0\d+|\d{16,}", text) for text in unique.tolist())  # 010 is not ten
+    units = {meaning(text).unit for text in unique.tolist()} - {""}
+    if (np.isfinite(numbers) | absent).all() and not coded and len(units) < 2:
         return np.array([number_text(number) for number in numbers], dtype=str)[which], []
     blank = np.array([fold(text) in _NO_LABEL for text in unique.tolist()])
     return merge_spellings(np.where(blank, "", unique)[which], column)

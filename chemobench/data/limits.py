@@ -1,6 +1,7 @@
 """How much is read at most, checked before it fills the memory."""
 
 import gzip
+import re
 import zipfile
 from pathlib import Path
 
@@ -29,6 +30,13 @@ def _unpacked(path: Path) -> float:
     return total
 
 
+def _check_extent(sheet: bytes, source: str) -> None:
+    """A worksheet is unpacked as a full rectangle, however few cells lie in its corners."""
+    if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet):
+        columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+        check_cells(int(corner[2]), columns, source)
+
+
 def check_size(path: Path, magic: bytes) -> None:
     size: float = path.stat().st_size
     if size <= MAX_BYTES and magic.startswith(b"\x1f\x8b"):
@@ -36,5 +44,8 @@ def check_size(path: Path, magic: bytes) -> None:
     elif magic.startswith(b"PK\x03\x04"):
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
+            for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+                with archive.open(name) as sheet:
+                    _check_extent(sheet.read(4096), path.name)
     if size > MAX_BYTES:
         raise InputError(f"{path.name} holds more than the limit of {MAX_BYTES / 10**9:g} GB, unpacked.")

@@ -57,7 +57,9 @@ def load_all(source: Source, **options: Any) -> list[Dataset]:
     test = None
     if asked.test:
         path, sheet = _file_and_sheet(asked.test)
-        test = _whole(path, replace(asked, sheet=sheet or asked.sheet, variables=(), exclude=()))
+        # Its variables are matched afterwards, and what was set aside here need not be readable there.
+        alike = replace(asked, variables=(), exclude=(), metadata=tuple(whole.aside))
+        test = _whole(path, replace(alike, sheet=sheet or asked.sheet))
     found = []
     for target in dict.fromkeys(asked.target) or [""]:
         others = tuple(other for other in asked.target if other != target)
@@ -89,7 +91,7 @@ def _whole(origin: Path | pd.DataFrame | Dataset, options: ReadOptions) -> Datas
             table = read(
                 path, ReadOptions(sheet=sheet, decimal=options.decimal, encoding=options.encoding), wanted
             )
-            data = join(data, table, chemistry, bool(options.decimal))
+            data = join(data, table, chemistry, options.decimal)
     return data
 
 
@@ -100,6 +102,8 @@ def _existing(given: str | os.PathLike[str]) -> Path:
         hint = suggest(path.name, beside if path.suffix else CATALOGUE)
         hint = hint if hint.startswith("Did") or not path.suffix else ""
         raise InputError(f"There is no file or built-in data set '{given}'. {hint}".strip())
+    if not (path.is_file() or path.is_dir()):
+        raise InputError(f"'{given}' is neither a file nor a folder. Save it to a file first.")
     return path
 
 
@@ -121,6 +125,8 @@ def _locate(given: str, origin: object) -> str:
 def _extended(recipe: dict[str, Any], options: ReadOptions) -> dict[str, Any]:
     """The options that a Dataset was read with, and these on top."""
     given = options.given()
+    if options.target:
+        recipe = {name: value for name, value in recipe.items() if name != "remainder_of"}
     for name in ("where", "omit", "relabel", "exclude", "metadata", "roles"):
         if name in given:
             given[name] = list(dict.fromkeys([*recipe.get(name, ()), *given[name]]))

@@ -10,7 +10,7 @@ import pandas as pd
 from chemobench.data.dataset import BY_CELL, Dataset
 from chemobench.data.grid import table_of_frame
 from chemobench.data.names import Finder, counted, listed, positions
-from chemobench.data.values import measurements
+from chemobench.data.values import Values, measurements
 from chemobench.errors import InputError, suggest
 
 
@@ -33,8 +33,8 @@ def _with_metadata_as_variables(data: Dataset, variables: Sequence[str]) -> Data
     if not back:
         return data
     table = table_of_frame(data.metadata.iloc[:, back], data.name)
-    values = measurements(table, range(len(back)), data.samples, mark_given=False)
-    cells: dict[str, Any] = {name: np.hstack([_cells(data, name), getattr(values, name)]) for name in BY_CELL}
+    values = measurements(table, range(len(back)), data.samples, None)
+    cells: dict[str, Any] = {name: np.hstack([_cells(data, name), _cells(values, name)]) for name in BY_CELL}
     names = [*data.variables, *table.names]
     axis = None if data.axis is None else np.r_[data.axis, positions(table.names)[0]]
     axis = None if axis is None or np.isnan(axis).any() else axis
@@ -43,7 +43,7 @@ def _with_metadata_as_variables(data: Dataset, variables: Sequence[str]) -> Data
     )
 
 
-def _cells(data: Dataset, name: str) -> np.ndarray:
+def _cells(data: Dataset | Values, name: str) -> np.ndarray:
     return np.zeros(data.X.shape, bool) if getattr(data, name) is None else getattr(data, name)
 
 
@@ -106,7 +106,7 @@ def with_test_rows(data: Dataset, test: Dataset, interpolate: bool) -> Dataset:
     return replace(
         data,
         y=None,
-        groups=None,
+        groups=None if data.groups is None else np.concatenate([data.groups, names[1]]),
         samples=None if data.samples is None and test.samples is None else np.concatenate(names),
         held_out=np.repeat([False, True], [len(data.X), len(test.X)]),
         reference=stacked("reference"),

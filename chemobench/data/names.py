@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,11 +22,13 @@ _MIN_POSITIONS = 5
 _MIN_CHANNELS = 50  # fewer numbered columns than this are a plain table
 
 
+@lru_cache(maxsize=2**16)
 def fold(text: str) -> str:
     """A label, whatever its case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+@lru_cache(maxsize=2**16)
 def key(name: str) -> str:
     """The letters and digits of a name."""
     return re.sub(r"[\W_]+", "", fold(name))
@@ -97,24 +100,31 @@ def unit_in(text: str) -> str:
     return stated or ("cm⁻¹" if re.search("wavenumber|ramanshift", name) else "")
 
 
+@lru_cache(maxsize=2**16)
+def _position(name: str) -> tuple[str, float, str] | None:
+    """A header's prefix, number and unit."""
+    if not (match := _POSITION.fullmatch(fold(name).replace("−", "-"))):
+        return None
+    number = match["number"].replace(",", ".").replace("_", ".")
+    # R writes -0.5 as X.0.5.
+    return match["prefix"], -float(number[1:]) if number[0] == "." else float(number), match["unit"] or ""
+
+
 def positions(names: Sequence[str]) -> tuple[np.ndarray, str]:
     """(p,) the position that each header spells (1100, X1100.5, '4000 cm-1'), else NaN; and their unit."""
     found = np.full(len(names), np.nan)
-    matches = {
-        j: m for j, name in enumerate(names) if (m := _POSITION.fullmatch(fold(name).replace("−", "-")))
-    }
+    matches = {j: parts for j, name in enumerate(map(str, names)) if (parts := _position(name))}
     if not matches:
         return found, ""
-    prefix = Counter(m["prefix"] for m in matches.values()).most_common(1)[0][0]
-    matches = {j: m for j, m in matches.items() if m["prefix"] == prefix}
-    # R writes -0.5 as X.0.5.
-    numbers = [float(re.sub("[,_]", ".", re.sub(r"^\.", "-", m["number"]))) for m in matches.values()]
+    prefix = Counter(parts[0] for parts in matches.values()).most_common(1)[0][0]
+    matches = {j: parts for j, parts in matches.items() if parts[0] == prefix}
+    numbers = [parts[1] for parts in matches.values()]
     # C16 and PCB153 are compounds, so an unknown prefix needs a long, even run of numbers.
     steps = np.abs(np.diff(numbers))
     even = len(numbers) >= _MIN_CHANNELS and min(numbers) >= 100 and steps.max() <= 2 * steps.min()
     if even or _PREFIX.fullmatch(key(prefix)):
         found[list(matches)] = numbers
-    return found, unit_in(next(iter(matches.values()))["unit"] or prefix)
+    return found, unit_in(next(iter(matches.values()))[2] or prefix)
 
 
 def is_spectrum(found: np.ndarray) -> bool:
@@ -126,7 +136,7 @@ def is_spectrum(found: np.ndarray) -> bool:
 
 def axis_of(names: Sequence[str]) -> tuple[np.ndarray | None, str]:
     """The axis and its unit, if every name is a position."""
-    if not _POSITION.fullmatch(fold(names[0]).replace("−", "-")):
+    if not _position(str(names[0])):
         return None, ""
     found, unit = positions(names)
     numbered = not names[0][0].isdigit() and found[0] in (0, 1) and (np.diff(found) == 1).all()

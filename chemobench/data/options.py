@@ -2,6 +2,7 @@
 
 import math
 import os
+import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -13,7 +14,7 @@ def _text(value: Any) -> str:
     if isinstance(value, list | tuple) and len(value) == 1:
         return _text(value[0])
     if not isinstance(value, str | int | float | os.PathLike):
-        raise ValueError("one value")
+        raise ValueError("one name or path")
     return str(value)
 
 
@@ -116,7 +117,8 @@ class ReadOptions:
                 try:
                     values[name] = known[name](value)
                 except ValueError as error:
-                    raise InputError(f"The option '{name}' takes {error}, not {value!r}.") from None
+                    shown = " ".join(reprlib.repr(value).split())
+                    raise InputError(f"The option '{name}' takes {error}, not {shown}.") from None
         return cls(**values)
 
     def given(self) -> dict[str, Any]:

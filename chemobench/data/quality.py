@@ -1,5 +1,6 @@
 """Missing and censored values, and columns that deserve a second look."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -50,22 +51,26 @@ def piled(X: np.ndarray) -> np.ndarray:
 
 
 def gaps(data: Dataset) -> dict[str, np.ndarray]:
-    """Masks (n, p) of the values that are missing, censored, halved, and piled on one number."""
-    none = np.zeros(data.X.shape, bool)
-    censored = none if data.censored is None else data.censored
-    halved = none if data.halved is None else data.halved
-    piles = piled(data.X) & ~halved if data.axis is None else none
-    return {"missing": np.isnan(data.X) & ~censored, "censored": censored, "halved": halved, "piled": piles}
+    """Masks (n, p) of the values that are missing, censored, halved, and piled on one number, where any are."""
+    missing = np.isnan(data.X)
+    masks = {
+        "missing": missing if data.censored is None else missing & ~data.censored,
+        "censored": data.censored,
+        "halved": data.halved,
+        "piled": piled(data.X if data.halved is None else np.where(data.halved, np.nan, data.X))
+        if data.axis is None
+        else None,
+    }
+    return {kind: mask for kind, mask in masks.items() if mask is not None and mask.any()}
 
 
 def screen(data: Dataset, max_censored: float | None, chosen: bool) -> Dataset:
     """Set aside the variables that hold too little, unless the user has `chosen` them, and count the rest."""
     masks = gaps(data)
     taught = slice(None) if data.held_out is None else ~data.held_out
-    share = {
-        kind: mask[taught].mean(axis=0) if mask.any() else np.zeros(mask.shape[1])
-        for kind, mask in masks.items()
-    }
+    share = defaultdict(
+        lambda: np.zeros(len(data.variables)), {k: m[taught].mean(axis=0) for k, m in masks.items()}
+    )
     below = share["censored"] + share["halved"] + share["piled"]
     reasons = {}
     if max_censored is not None:
@@ -73,9 +78,9 @@ def screen(data: Dataset, max_censored: float | None, chosen: bool) -> Dataset:
             j: f"{below[j]:.0%} below the limit" for j in np.flatnonzero(below > max_censored + 1e-12)
         }
     if not chosen and len(data.X) > 2:
-        reasons |= {
-            j: "never detected" for j in np.flatnonzero(share["censored"] + share["missing"] > 1 - 1e-12)
-        }
+        reasons |= dict.fromkeys(
+            np.flatnonzero(share["censored"] + share["missing"] > 1 - 1e-12), "never detected"
+        )
         reasons |= {j: f"{share['missing'][j]:.0%} missing" for j in np.flatnonzero(share["missing"] > 0.5)}
     notices = []
     for kind, what in (
@@ -84,7 +89,7 @@ def screen(data: Dataset, max_censored: float | None, chosen: bool) -> Dataset:
         ("missing", "missing, taken as the training median"),
         ("piled", "piled on one number, as if a detection limit had been filled in (see --max-censored)"),
     ):
-        counts = masks[kind].sum(axis=0) if masks[kind].any() else np.zeros(len(below), int)
+        counts = masks[kind].sum(axis=0) if kind in masks else np.zeros(len(below), int)
         counts[list(reasons)] = 0
         if columns := [
             f"{data.variables[j]} ({counts[j]})" for j in np.argsort(-counts, kind="stable") if counts[j]

@@ -66,7 +66,8 @@ def refine(data: Dataset, options: ReadOptions, recipe: dict[str, Any]) -> list[
     used = [column for column in dict.fromkeys((target, per, batch)) if column]
     for column in used:
         cells, notices = labels.clean_labels(data.column(column), column)
-        data = labels.with_column(data, column, cells).noting(*notices)
+        if not np.array_equal(cells, data.column(column)):
+            data = labels.with_column(data, column, cells).noting(*notices)
     renamed = target or (data.target if data.y is not None and options.relabel else None)
     data = labels.relabel(data, split_pairs(options.relabel), [renamed] if renamed else [])
     data = rows.keep_where(rows.omit(data, options.omit), options.where)

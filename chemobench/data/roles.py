@@ -36,7 +36,7 @@ def sample_column(table: Table, taken: set[int]) -> int | None:
     """The column with a heading like 'Sample', else the first with text that tells the rows apart."""
     free = [j for j, name in enumerate(table.names) if j not in taken and not name[0].isdigit()]
     keys = {j: key(table.names[j]) for j in free}
-    wordy = table.cells.words().mean(axis=0) > 0.5
+    wordy = table.word_counts > len(table.cells.numbers) / 2
     headed = [j for pattern in _SAMPLE_NAMES for j in free if re.fullmatch(pattern, keys[j])]
     if headed:  # a running number gives way to names, which may show replicates
         return (
@@ -72,7 +72,9 @@ def _bookkeeping(table: Table, column: int, labels: list[np.ndarray]) -> str | N
     name, values = fold(table.names[column]), table.cells.numbers[:, column]
     heading = re.sub(r"(?<=[a-z])(?=[A-Z][a-zD])|_", " ", table.names[column]).lower()
     for reason, pattern in _BOOKKEEPING.items():
-        if re.search(rf"(?<!\w)({pattern})(?!\w)", heading) and not re.search(r"g/|%|\w index", name):
+        if re.search(rf"(?<!\w)({pattern})(?!\w)", heading) and not re.search(
+            r"g/|%|\w index|count|cfu", name
+        ):
             return reason
     if _is_running(table, column) or name == "column 1":
         return "running number"
@@ -89,8 +91,7 @@ def _bookkeeping(table: Table, column: int, labels: list[np.ndarray]) -> str | N
 
 def not_variables(table: Table, free: Sequence[int]) -> dict[int, str]:
     """Of the `free` columns, those that are no variables, with the reason."""
-    wordy = table.cells.words().any(axis=0)
-    text = {j: TEXT for j in free if wordy[j] and holds_text(table, j)}
+    text = {j: TEXT for j in free if table.word_counts[j] and holds_text(table, j)}
     found = positions(table.names)[0]
     if is_spectrum(found[[j for j in free if j not in text or not np.isnan(found[j])]]):
         others = [j for j in free if np.isnan(found[j])]
@@ -100,7 +101,14 @@ def not_variables(table: Table, free: Sequence[int]) -> dict[int, str]:
     labels = [np.unique([fold(cell) for cell in table.text(j)], return_inverse=True)[1] for j in text]
     # One look at the first row rules out nearly every column of measurements.
     first = table.cells.numbers[0]
-    whole = [j for j in free if j not in text and not first[j] % 1 > 0 and _whole(table.cells.numbers[:, j])]
+    whole = [
+        j
+        for j in free
+        if j not in text and not first[j] > np.floor(first[j]) and _whole(table.cells.numbers[:, j])
+    ]
+    text |= {
+        j: "date" for j in free if j not in text and re.search(r"\bdate\b|timestamp", fold(table.names[j]))
+    }
     return text | {j: reason for j in whole if (reason := _bookkeeping(table, j, labels))}
 
 

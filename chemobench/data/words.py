@@ -18,6 +18,7 @@ _CENSORED = re.compile(
     r"(<=?|≤|below|b\.?) ?(l\.?o\.?[dqr]\.?|l?loq|[mi]?d\.?l\.?|[qr]l|l[dq]|(the )?(detection )?limit.*)"
     r"|<|lo[dq]|n\.? ?[dq]\.?|n/d|not detected|undetected|tr\.?|traces?"
 )
+_NAME = re.compile(r"[A-Za-z]+[-_]?\d")  # most text is a name like A06, which needs no closer look
 _UNIT = r"%|‰|pp[mbt]|°\w+|(?:[mμunk]?g|[mμu]?mol)(?:/\w+)?"
 _VALUE = re.compile(
     r"(?P<below>(?:<=?|≤) ?(?:lo[dq] ?\(?)?)?(?P<sign>[+-]?) ?(?P<digits>[\d.,][\d.,' ’]*?)"
@@ -45,8 +46,13 @@ class Word:
     doubtful: bool = False  # 1,234 where the decimal mark is a point: `value` takes it for 1.234
 
 
+_TEXT = Word(Kind.TEXT)
+
+
 @lru_cache(maxsize=2**16)
 def meaning(text: str, decimal: str = ".") -> Word:
+    if _NAME.match(text):
+        return _TEXT
     text = fold(text).lstrip("'")
     if _MISSING.fullmatch(text):
         return Word(Kind.MISSING)
@@ -54,8 +60,9 @@ def meaning(text: str, decimal: str = ".") -> Word:
         return Word(Kind.CENSORED)
     if re.fullmatch(r"[+-]?(inf|infinity|∞)", text := re.sub("[−–]", "-", text)):
         return Word(Kind.NUMBER, np.inf)
+    text = re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", text)  # negatives, as spreadsheets can show them
     if not (match := _VALUE.fullmatch(text)):
-        return Word(Kind.TEXT)
+        return _TEXT
     digits, foreign, doubtful = match["digits"], False, False
     grouped = _GROUPED.fullmatch(digits)
     if re.fullmatch(r"\d+[.,]?\d*|[.,]\d+", digits):
@@ -64,7 +71,7 @@ def meaning(text: str, decimal: str = ".") -> Word:
     elif grouped:
         digits = digits.replace(grouped["by"], "")
     else:
-        return Word(Kind.TEXT)
+        return _TEXT
     value = float(match["sign"] + digits.replace(",", ".") + (match["power"] or ""))
     kind, value = (Kind.HALVED, value / 2) if match["below"] else (Kind.NUMBER, value)
     return Word(kind, value, match["unit"] or "", foreign and not doubtful, doubtful)
@@ -85,10 +92,9 @@ def measured(cells: Grid) -> np.ndarray:
     """(r, c) which cells report a measurement, be it a number or 'not detected'."""
     found = ~np.isnan(cells.numbers)
     words = cells.words()
-    encoded = cells.texts.take(cells.codes[words]).dictionary_encode()
-    kinds = [meaning(text, cells.decimal).kind for text in encoded.dictionary.to_pylist()]
-    reports = np.array([kind not in (Kind.TEXT, Kind.MISSING) for kind in kinds], dtype=bool)
-    found[words] = reports[encoded.indices.to_numpy()]
+    texts = cells[words].text()
+    reports = {t: meaning(t, cells.decimal).kind not in (Kind.TEXT, Kind.MISSING) for t in set(texts)}
+    found[words] = [reports[text] for text in texts]
     return found
 
 

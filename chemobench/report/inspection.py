@@ -104,7 +104,7 @@ def outliers(data: Dataset, found: Outliers) -> Figure:
             if axes is right:
                 axes.axvline(found.t2_limit, color=style.GREY, ls="--", lw=0.7)
                 axes.axhline(found.q_limit, color=style.GREY, ls="--", lw=0.7)
-            _name_points(axes, points[worst], names)
+                _name_points(axes, points[worst], names)
         first, second = (f"PC{k + 1} ({share:.1%})" for k, share in enumerate(found.explained))
         left.set(
             xlabel=first, ylabel=second, title=f"PCA, {'autoscaled' if data.axis is None else 'centred'}"

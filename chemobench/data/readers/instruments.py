@@ -68,8 +68,9 @@ def _spc(path: Path, block: str | None) -> list[Spectrum]:
     from spc_io import SPC
 
     logging.getLogger("spc_io").setLevel(logging.CRITICAL)  # it complains of every file without a date
-    with path.open("rb") as file:
-        content = SPC.from_bytes_io(file)
+    raw = path.read_bytes()
+    # The log's offset is cleared: the log is not needed, and the library fails on some.
+    content = SPC.from_bytes_io(io.BytesIO(raw[:248] + bytes(4) + raw[252:]))
     signal = _SPC_SIGNALS.get(str(content.ytype).lower(), str(content.ytype))
     return [_spectrum(part.xarray, part.yarray, str(content.xtype), signal) for part in content]
 
@@ -79,6 +80,8 @@ def _opus(path: Path, block: str | None) -> list[Spectrum]:
 
     with redirect_stdout(io.StringIO()):
         content = read_opus(str(path))
+    if max(entry["start"] + entry["size"] for entry in content.directory.toc) > path.stat().st_size:
+        raise InputError(f"{path.name} is cut short: blocks that it lists are missing.")
     blocks = {name: getattr(content, name) for name in content.data_keys}
     chosen = block or next((name for name in (*_OPUS_RESULTS, "sm") if name in blocks), None)
     if not blocks:

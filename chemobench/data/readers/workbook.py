@@ -1,7 +1,6 @@
 """One sheet of an xlsx, xls or ods workbook."""
 
 import warnings
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,8 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook
 
-from chemobench.data.grid import Grid, grid_of_rows
+from chemobench.data.cells import grid_of_rows
+from chemobench.data.grid import Grid
 from chemobench.data.limits import check_cells
 from chemobench.data.names import Finder, listed, number_text
 from chemobench.errors import InputError, suggest
@@ -46,13 +46,9 @@ def _unmerge(rows: list[list[Any]], sheet: CalamineSheet) -> None:
                 row[left : right + 1] = [rows[top][left]] * (right + 1 - left)
 
 
-def _blocks(rows: list[list[Any]]) -> Iterator[pa.ListArray]:
-    for start in range(0, len(rows), _ROWS):
-        block = rows[start : start + _ROWS]
-        text = [
-            [number_text(cell) if isinstance(cell, float) else str(cell) for cell in row] for row in block
-        ]
-        yield pa.array(text, pa.list_(pa.string()))
+def _as_text(rows: list[list[Any]]) -> pa.ListArray:
+    text = [[number_text(cell) if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+    return pa.array(text, pa.list_(pa.string()))
 
 
 def read_workbook(path: Path, wanted: str | None) -> Grid:
@@ -62,5 +58,7 @@ def read_workbook(path: Path, wanted: str | None) -> Grid:
         sheet = _sheet(CalamineWorkbook.from_filelike(file), wanted, path.name)
     check_cells(sheet.height, sheet.width, path.name)
     rows = sheet.to_python()
-    _unmerge(rows, sheet)
-    return grid_of_rows(_blocks(rows), ".", path.name)
+    if path.suffix.lower() != ".ods":  # whose merged cells the library does not report
+        _unmerge(rows, sheet)
+    blocks = (rows[start : start + _ROWS] for start in range(0, len(rows), _ROWS))
+    return grid_of_rows(blocks, _as_text, ".", len(rows), path.name)
