@@ -2,9 +2,11 @@
 
 from chemobench.methods.forest import ForestClassifier, ForestRegressor
 from chemobench.methods.linear import LDA, OLS, Ridge, ShrinkageLDA
+from chemobench.methods.logarithms import Logarithm
 from chemobench.methods.neighbours import KNNClassifier, KNNRegressor
 from chemobench.methods.pls import PLS, PLSDA, PLSRegressor
 from chemobench.methods.reducers import PCA, RDA
+from chemobench.methods.rowwise import SavitzkyGolay
 from chemobench.methods.scaling import Imputer, VariableScaler
 from chemobench.methods.selectors import ANOVASelector, DropOneSelector, LoadingSelector, VIFSelector
 
@@ -23,8 +25,10 @@ __all__ = [
     "KNNClassifier",
     "KNNRegressor",
     "LoadingSelector",
+    "Logarithm",
     "PLSRegressor",
     "Ridge",
+    "SavitzkyGolay",
     "ShrinkageLDA",
     "VIFSelector",
     "VariableScaler",

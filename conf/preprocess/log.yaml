@@ -1,0 +1,3 @@
+_target_: chemobench.methods.Logarithm
+_about_:
+  title: the natural logarithm of the positive variables
