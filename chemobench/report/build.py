@@ -55,7 +55,10 @@ def report_files(
     items = [(s.title, block) for s in sections for block in s.blocks if isinstance(block, Table | Figure)]
     formats = FORMATS if exports else ("svg",)
     drawn = {block.name: style.render(block, formats) for _, block in items if isinstance(block, Figure)}
-    title = listing(list(dict.fromkeys(sweep.name for sweep in sweeps)), 3) or "Method comparison"
+    title = (
+        listing(list(dict.fromkeys(s.name for s in sweeps if s.name != "chemobench")), 3)
+        or "Method comparison"
+    )
     pictures = {name: saved["svg"] for name, saved in drawn.items()}
     files = {
         "report.html": page(title, _subtitle(cells, sweeps), verdicts, sections, numbers, pictures).encode(),
@@ -67,7 +70,8 @@ def report_files(
         # Away from the page, a table has no heading above it to name its data set.
         named = {found.title for found in findings}
         alone = [replace(b, title=f"{b.title} ({where})") if where in named else b for where, b in items]
-        files |= _manuscript(alone, numbers, prose, references)
+        credits = dict.fromkeys(f"Data set {c.info.dataset}: {c.info.credit}" for c in cells if c.info.credit)
+        files |= _manuscript(alone, numbers, prose, [*references, *credits])
     return files
 
 

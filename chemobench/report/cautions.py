@@ -8,6 +8,7 @@ from chemobench.report.findings import Findings
 from chemobench.report.wording import count, listing, metric_name, number, p_value
 from chemobench.stats.effects import parameter_curves
 from chemobench.stats.paired import ALPHA, rope
+from chemobench.stats.search import at_chance
 
 GAP = 0.15  # between calibration and validation, for a score from 0 to 1
 ERROR_RATIO = 1.5  # RMSEP over RMSEC
@@ -22,7 +23,7 @@ def cautions(found: Findings) -> list[str]:
 
 def _chance(found: Findings) -> Iterator[str]:
     contest, best = found.contest, found.names[0]
-    if found.search.p > ALPHA:
+    if found.search.at_chance:
         yield (
             f"The best result may be no better than chance: with the target shuffled, some pipeline "
             f"scores as well too often ({p_value(found.search.p)})."
@@ -46,7 +47,11 @@ def _chance(found: Findings) -> Iterator[str]:
                 f"{best} may be no better than chance: its {metric_name(metric)} may be as low as "
                 f"{number(low)}, and chance gives {number(levels[metric])}."
             )
-    weak = [name for name, cell in _named(found) if cell.metrics.get("permutation_p", 0) > ALPHA]
+    weak = [
+        name
+        for name, cell in _named(found)
+        if at_chance(cell.metrics.get("permutation_p", math.nan), cell.metrics.get("permutations", 0))
+    ]
     if weak:
         yield f"No better than chance by the permutation test: {listing(weak, 3)}."
 

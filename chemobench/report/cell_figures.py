@@ -68,7 +68,7 @@ def _null(result: CellResult, table: pd.DataFrame) -> Figure:
     def draw(canvas: Canvas) -> None:
         axes = style.panel(canvas, top=0.25)
         heights, edges = np.histogram(null, _bins(null))
-        axes.stairs(heights, edges, fill=True, color=style.PALE)
+        axes.stairs(heights, edges, fill=True, color="#aab4be")
         axes.axvline(observed, color=style.RED)
         label = f"Real data: {number(observed)}" + (f", {p_value(p)}" if np.isfinite(p) else "")
         right = observed > np.mean(axes.get_xlim())

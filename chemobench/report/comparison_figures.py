@@ -58,7 +58,7 @@ def _rows_figure(
     def draw(canvas: Canvas) -> None:
         axes = plots.rows_panel(canvas, short)
         fill(axes)
-        axes.locator_params(axis="x", nbins=4 if width == COLUMN else 7)
+        axes.locator_params(axis="x", nbins=5 if width == COLUMN else 7)
         axes.grid(axis="x")
         axes.set_xlabel(label)
 

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from chemobench.evaluation.result import CellInfo
+from chemobench.evaluation.result import CellInfo, CellResult
 from chemobench.report import bibliography
 from chemobench.report.findings import Findings, data_name
 from chemobench.report.latex import escape
@@ -73,7 +73,9 @@ def validation_phrase(contest: Contest) -> str:
     if name == "holdout" and contest.repeated:
         splits = contest.best.tables["splits"]
         share = splits["n_test"].sum() / (splits["n_test"] + splits["n_train"]).sum()
-        return f"{count(len(splits), f'{stratified}random train/test split')} with {share:.0%} held out"
+        asked = options.get("test_size", share)
+        size = f"{asked:.0%} of the samples" if asked < 1 else str(asked)
+        return f"{count(len(splits), f'{stratified}random train/test split')} with {size} held out"
     if name == "kfold" and {"folds", "repeats"} <= options.keys():
         repeats = f" repeated {options['repeats']} times" if options["repeats"] > 1 else ""
         return f"{stratified}{options['folds']}-fold cross-validation{repeats}"
@@ -95,7 +97,7 @@ def _candidates(values: Any) -> str:
 
 
 def methods(findings: Sequence[Findings], leagues: Sequence[League]) -> Prose:
-    infos = [cell.info for found in findings for cell in found.contest.cells]
+    infos = [_as_fitted(cell) for found in findings for cell in found.contest.cells]
     sets = list(
         dict.fromkeys(f"{data_name(f.contest.info)} ({data_facts(f.contest.info)})" for f in findings)
     )
@@ -110,6 +112,14 @@ def methods(findings: Sequence[Findings], leagues: Sequence[League]) -> Prose:
         + _comparison(findings, leagues)
         + _software(infos)
     )
+
+
+def _as_fitted(cell: CellResult) -> CellInfo:
+    """With the number of components that the model took, where that was left to it."""
+    own = step_parameters(cell.info, "model")
+    left_open = [key for key, value in own.items() if key.endswith(".n_components") and value is None]
+    taken = {key: int(cell.metrics["components"]) for key in left_open if "components" in cell.metrics}
+    return replace(cell.info, parameters={**cell.info.parameters, **taken})
 
 
 def _series(items: Sequence[Prose], last: str = " and ") -> Prose:
@@ -138,7 +148,7 @@ def _option(users: Sequence[CellInfo], step: str) -> Prose:
     values: dict[str, dict[str, Any]] = {}
     for info in users:
         for key, value in _short(step_parameters(info, step)).items():
-            if value is not None and key not in _PLUMBING:
+            if value not in (None, info.axes[step]) and key not in _PLUMBING:
                 values.setdefault(key, {})[as_key([value])] = value
     # A switch that was off throughout says nothing.
     stated = {key: _values(list(taken.values())) for key, taken in values.items()}

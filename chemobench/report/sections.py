@@ -71,7 +71,7 @@ def _leaderboard(found: Findings) -> Table:
     frame.insert(0, "Rank", np.maximum.accumulate(np.where(steps, frame.index + 1, 0)))
     caption = f"Ranked by {found.metric} on held-out samples. Calibration is on the training rows."
     if found.tied:
-        frame["Tied with best"] = frame.index.isin(found.tied)
+        frame["Not shown worse"] = frame.index.isin(found.tied)
         caption += " CI is the corrected 95% interval. Marked rows cannot be told from the best."
     if "Permutation p" in frame:
         caption += " The permutation p-value is each pipeline's own, with no allowance for the search."
@@ -121,7 +121,7 @@ def _effects(found: Findings) -> list[Block]:
         for step, table in by_step.items()
         if len(table)
     ]
-    if not tables or (max(table["pairs"].max() for table in tables) == 1 and len(found.names) <= ALL_PAIRS):
+    if not tables or (len(tables) == 1 and tables[0]["pairs"].max() == 1):
         return []  # the paired differences have said it all
     titles = {"axis": "Axis", "a": "A", "b": "B", "pairs": "Pairs", "wins": "A wins", **_INTERVAL}
     frame = (

@@ -148,7 +148,7 @@ def panel(
     # Placing the axis labels by hand spares matplotlib measuring every tick label.
     axes.xaxis.set_label_coords(0.5, -0.24 / (height - bottom - top))
     axes.yaxis.set_label_coords(-0.37 / (width - left - right), 0.5)
-    axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
     return axes
 
 

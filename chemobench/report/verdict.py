@@ -21,7 +21,7 @@ def _headline(found: Findings) -> str:
     best, n, score = found.names[0], len(found.names), f"{found.metric} {found.text(found.contest.scores[0])}"
     if n == 1:
         return f"{best} scores {score}."
-    if found.search.p > ALPHA:
+    if found.search.at_chance:
         return f"No pipeline is shown to beat chance. The best score is that of {best}: {score}."
     if len(found.tied) == 1:
         return f"{best} is better than {'the' if n == 2 else 'every'} other pipeline, with {score}."
@@ -92,6 +92,8 @@ def _chance(found: Findings) -> str:
             "The p-value against chance is withheld: no permutation test was run for the winner"
             f"{others}. Add permutations=99 to test every pipeline."
         )
+    if search.p > ALPHA and not search.at_chance:
+        return f"No permutation scored as well, but {search.permutations} are too few to rule out chance."
     claim = "It beats chance" if search.p <= ALPHA else "It is not shown to beat chance"
     if len(search.tested) > 1:
         claim += f", allowing for the search over {len(search.tested)} pipelines"

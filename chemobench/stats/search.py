@@ -7,6 +7,7 @@ import numpy as np
 
 from chemobench.evaluation.result import MAIN_METRIC, CellInfo, CellResult
 from chemobench.stats.contests import Contest, data_set, direction
+from chemobench.stats.paired import ALPHA
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,15 @@ class SearchTest:
     permutations: int
     tested: Sequence[str]  # cell ids
     untested: Sequence[str]  # best first
+
+    @property
+    def at_chance(self) -> bool:
+        return at_chance(self.p, self.permutations)
+
+
+def at_chance(p: float, permutations: float) -> bool:
+    """Not significant, and not merely because so few permutations allow no smaller p-value."""
+    return p > max(ALPHA, 1 / (permutations + 1) + 1e-12)
 
 
 def search_test(contest: Contest, cells: Sequence[CellResult]) -> SearchTest:

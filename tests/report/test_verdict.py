@@ -47,6 +47,12 @@ def test_noise():
     assert "no better than chance" in warned(*[cell(f"m{i}", 0, permutations=0) for i in range(10)])
 
 
+def test_a_handful_of_permutations_proves_nothing_either_way():
+    cells = cell("lda", 4, permutations=9), cell("knn", 3, permutations=9)
+    assert "9 are too few to rule out chance" in said(*cells)
+    assert "chance" not in warned(*cells)
+
+
 def test_untested_cells_are_named():
     assert "leaves out rf" in said(cell("lda", 3), cell("rf", 1, permutations=0))
     assert "withheld" in said(cell("lda", 1), cell("rf", 3, permutations=0))
