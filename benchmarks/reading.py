@@ -15,19 +15,21 @@ from pathlib import Path
 import numpy as np
 
 ROWS, COLUMNS, REPEATS = 5000, 2000, 7
-# The format of a number, and of a name.
+# The format of a number, of a name, and of a variable's heading.
 FILES = {
-    "6 digits": ("%.6g", "{}"),
-    "17 digits": ("%.17g", "{}"),
-    "6 digits, names quoted as by R": ("%.6g", '"{}"'),
+    "spectra, 6 digits": ("%.6g", "{}", "{}"),
+    "spectra, 17 digits": ("%.17g", "{}", "{}"),
+    "spectra, names quoted as by R": ("%.6g", '"{}"', '"X{}"'),
+    "named variables": ("%.6g", "{}", "feature {}a"),
 }
 
 
-def write(path: Path, number: str, name: str) -> None:
+def write(path: Path, number: str, name: str, heading: str) -> None:
     rng = np.random.default_rng(0)
     line = ",".join([number] * COLUMNS)
+    headings = map(heading.format, range(400, 400 + 2 * COLUMNS, 2))
     with path.open("w") as file:
-        print(*map(name.format, ["sample", "class", *range(400, 400 + 2 * COLUMNS, 2)]), sep=",", file=file)
+        print(name.format("sample"), name.format("class"), *headings, sep=",", file=file)
         for row in range(ROWS):
             values = line % tuple(rng.normal(0.5, 0.1, COLUMNS))
             print(name.format(f"s{row}"), name.format("abc"[row % 3]), values, sep=",", file=file)
@@ -62,11 +64,10 @@ def main() -> None:
                 for _ in range(REPEATS)
             ]
             (theirs, _), (ours, peak) = np.median(runs, axis=0)
-            print(
-                f"{title} ({path.stat().st_size / 1e6:.0f} MB): {ours:.2f} s against {theirs:.2f} s for pandas, "
-                f"{ours / theirs:.2f} times (goal: 1.5 at most); peak {peak / 1e6:.0f} MB above the imports, "
-                f"{peak / (8 * ROWS * COLUMNS):.1f} times the array (goal: under 4)"
-            )
+            print(f"{title} ({path.stat().st_size / 1e6:.0f} MB)")
+            print(f"  {ours:.2f} s, pandas {theirs:.2f} s: {ours / theirs:.2f} times (goal: 1.5 at most)")
+            share = peak / (8 * ROWS * COLUMNS)
+            print(f"  {peak / 1e6:.0f} MB above the imports: {share:.1f} times the array (goal: under 4)")
 
 
 if __name__ == "__main__":

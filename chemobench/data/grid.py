@@ -113,15 +113,17 @@ def plain_numbers(cells: pa.Array, decimal: str = ".") -> np.ndarray:
     return plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
-def table_of_frame(frame: pd.DataFrame, source: str) -> Table:
+def table_of_frame(frame: pd.DataFrame, source: str, orientation: str | None = None) -> Table:
     """A DataFrame's columns, after its index if that has a name or is text."""
+    if orientation == "columns":
+        frame = (frame.set_index(frame.columns[0]) if isinstance(frame.index, pd.RangeIndex) else frame).T
     index = frame.index
     if any(index.names) or not pd.api.types.is_numeric_dtype(index):
         unnamed = "index" if "sample" in (str(name).lower() for name in frame.columns) else "sample"
         frame = frame.rename_axis([name or unnamed for name in index.names]).reset_index(
             allow_duplicates=True
         )
-    check_cells(*frame.shape, source)
+    check_cells(len(frame), frame.shape[1], source)
     numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], dtype=bool)
     numbers = np.empty(frame.shape)
     numbers[:, numeric] = frame.iloc[:, numeric].to_numpy(dtype=float, na_value=np.nan)

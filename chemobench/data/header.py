@@ -26,7 +26,7 @@ def _repeats(row: Grid) -> bool:
     return 1 < len(_names(row)) <= 0.6 * len(row.numbers)
 
 
-def _is_units(row: Grid) -> bool:
+def is_units(row: Grid) -> bool:
     cells = [text for text in row.text()[1:] if text]
     return bool(cells) and sum(map(is_unit, cells)) >= len(cells) / 2
 
@@ -36,7 +36,7 @@ def _could_be_header(row: Grid) -> bool:
     count = row.filled().sum()
     steps = np.sign(np.diff(row.numbers[~np.isnan(row.numbers)]))
     ordered = len(steps) >= 4 and abs(steps.mean()) > 0.9
-    return len(_names(row)) > 0.8 * count and (ordered or measured(row).sum() < count / 2)
+    return len(_names(row)) > 0.8 * count and (ordered or measured(row).sum() <= count / 10)
 
 
 def is_a_sample(grid: Grid, row: int) -> bool:
@@ -46,7 +46,9 @@ def is_a_sample(grid: Grid, row: int) -> bool:
         return False
     own, below = grid.numbers[row, numeric], grid.numbers[row + 1 : row + _TOP, numeric]
     steps = np.diff(own)
-    if len(own) > 2 and steps[0] and np.allclose(steps, steps[0], rtol=0.01):
+    even = len(own) > 2 and steps[0] and np.allclose(steps, steps[0], rtol=0.01)
+    ordered = len(own) >= 8 and abs(np.sign(steps).mean()) > max(0.9, abs(np.sign(np.diff(below[0])).mean()))
+    if even or ordered:
         return False
     low, high = np.fmin.reduce(below), np.fmax.reduce(below)
     return bool(np.mean((own >= 2 * low - high) & (own <= 2 * high - low)) >= 0.8)
@@ -60,9 +62,15 @@ def first_wide_row(counts: np.ndarray) -> int:
 
 def header_row(grid: Grid, first: int, wanted: set[str]) -> int:
     """The row of names. From the first wide row on there may be a long title, or headings that repeat."""
+    width = grid.numbers.shape[1]
+    if first and not _could_be_header(grid[first]) and measured(grid[first]).sum() >= width / 2:
+        # The first wide row is a sample, so the header has gaps.
+        for above in range(first - 1, max(first - 3, -1), -1):
+            if len(_names(grid[above])) >= max(2, 0.4 * width) and not is_units(grid[above]):
+                return above
     row = first
     for below in range(first + 1, min(first + 5, len(grid.numbers) - 1)):
-        if not _could_be_header(grid[below]) or _is_units(grid[below]) or is_a_sample(grid, below):
+        if not _could_be_header(grid[below]) or is_units(grid[below]) or is_a_sample(grid, below):
             break
         better = wanted & _keys(grid[below]) and not wanted & _keys(grid[row])
         if better or len(_names(grid[below])) > len(_names(grid[row])) + 1:
@@ -97,6 +105,8 @@ def _axis_runs_down(column: Grid) -> bool:
 
 def samples_in_columns(grid: Grid, wanted: set[str]) -> bool:
     """For a grid that starts at its first wide row. `wanted` are the keys of names that it must have."""
+    if min(grid.numbers.shape) < 2:
+        return False
     across, side = grid[0].text(), grid[:, 0].text()
     if wanted & _keys(grid[0, 1:]):
         return False
@@ -110,7 +120,7 @@ def samples_in_columns(grid: Grid, wanted: set[str]) -> bool:
     if len(text) > 2 and (text.mean(axis=0) > 0.5).any():
         return False
     for row in np.flatnonzero(text.mean(axis=1) > 0.9):  # a row of labels has a name, and repeats itself
-        units = _is_units(grid[row + 1]) or fold(side[row + 1]).startswith("unit")
+        units = is_units(grid[row + 1]) or fold(side[row + 1]).startswith("unit")
         if _repeats(body[row]) and side[row + 1] and not units:
             return True
     if is_spectrum(positions(across[1:])[0]):

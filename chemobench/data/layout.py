@@ -45,6 +45,7 @@ def _other_rows(body: Grid, names: list[str]) -> dict[int, str]:
         bare[bare] = ~measured(body[bare, _EDGE:-_EDGE]).any(axis=1)
     else:  # in a table of labels, a row may well have no number
         bare = (filled.sum(axis=1) == 1) & (len(names) > 2)
+        bare[0] |= header.is_units(body[0]) and not values[0].any()
     leading = edges[np.arange(len(filled)), filled.argmax(axis=1)].text()
     folded = [fold(text) for text in leading]
     uses = Counter(folded)
@@ -95,7 +96,7 @@ def find_table(whole: Grid, source: str, orientation: str | None, wanted: Sequen
         raise InputError(f"{source} holds no table: it needs a header, a row and two columns.")
     lines = np.flatnonzero(counts)
     top = header.first_wide_row(counts[lines])
-    columns = filled[lines[top] :].any(axis=0)
+    columns = np.asarray(filled[lines[top] :].any(axis=0))
     grid = _part(whole, counts > 0, columns)
     turned = orientation == "columns" if orientation else header.samples_in_columns(grid[top:], keys)
     if not turned:
@@ -125,8 +126,9 @@ def find_table(whole: Grid, source: str, orientation: str | None, wanted: Sequen
         # Empty cells past the last column in use do no harm.
         widths = np.minimum(whole.widths, np.flatnonzero(columns)[used][-1] + 1)
         rows = lines[top + 1 :][samples]
-        if whole.unfinished and rows[-1] == len(widths) - 2 and _breaks_off(body[-2:], widths[-1]):
-            rows = np.r_[rows, len(widths) - 1]
+        ends_next = whole.unfinished and rows[-1] + 1 == lines[-1] == len(widths) - 1
+        if ends_next and _breaks_off(body[-2:], widths[-1]):
+            rows = np.r_[rows, lines[-1]]
         _check_widths(widths[rows], rows, source)
         if top >= 0:
             names = _fit_header(names, body[samples, 0], widths[rows[0]] - widths[lines[top]], source)

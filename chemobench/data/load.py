@@ -81,7 +81,7 @@ def _whole(origin: Path | pd.DataFrame | Dataset, options: ReadOptions) -> Datas
         notices = [notice for notice in origin.notices if not notice.startswith(OPENING)]
         data = choose_columns(replace(origin, notices=notices), options)
     elif isinstance(origin, pd.DataFrame):
-        data = assemble(table_of_frame(origin, "the DataFrame"), options, "data")
+        data = assemble(table_of_frame(origin, "the DataFrame", options.orientation), options, "data")
     else:
         name = origin.name if origin.is_dir() else Path(origin.name.removesuffix(".gz")).stem
         data = assemble(read(origin, options, wanted), options, name)

@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from chemobench.data.dataset import Dataset
+from chemobench.data.labels import sample_names
 from chemobench.data.names import counted, listed, number_text
 from chemobench.data.replicates import first_identical
 from chemobench.errors import NotApplicable
+
+_PROBE = 1000
 
 
 def set_aside(data: Dataset, reasons: dict[int, str]) -> Dataset:
@@ -37,8 +41,10 @@ def piled(X: np.ndarray) -> np.ndarray:
     """(n, p) which values sit on a number that is far too common, as when a limit was filled in."""
     found = np.zeros(X.shape, bool)
     least = max(4, round(0.03 * len(X)))
-    ordered = np.sort(X, axis=0)
-    for j in np.flatnonzero((ordered[least - 1 :] == ordered[: max(0, len(X) - least + 1)]).any(axis=0)):
+    # A pile shows in a sample of the rows too, which spares sorting a large table.
+    probe = X if len(X) <= _PROBE else X[np.random.default_rng(0).choice(len(X), _PROBE, replace=False)]
+    ordered = np.sort(probe, axis=0)
+    for j in np.flatnonzero((ordered[3:] == ordered[:-3]).any(axis=0)):
         values, counts = np.unique(X[~np.isnan(X[:, j]), j], return_counts=True)
         piles = counts >= least
         if len(values) < 3:
@@ -51,7 +57,7 @@ def piled(X: np.ndarray) -> np.ndarray:
 
 
 def gaps(data: Dataset) -> dict[str, np.ndarray]:
-    """Masks (n, p) of the values that are missing, censored, halved, and piled on one number, where any are."""
+    """Masks (n, p) of the values that are missing, censored, halved, and piled on one number, if any are."""
     missing = np.isnan(data.X)
     masks = {
         "missing": missing if data.censored is None else missing & ~data.censored,
@@ -67,12 +73,19 @@ def gaps(data: Dataset) -> dict[str, np.ndarray]:
 def screen(data: Dataset, max_censored: float | None, chosen: bool) -> Dataset:
     """Set aside the variables that hold too little, unless the user has `chosen` them, and count the rest."""
     masks = gaps(data)
+    if "missing" in masks and len(data.variables) > 1 and (blank := masks["missing"].all(axis=1)).any():
+        if blank.all():
+            raise NotApplicable(f"{data.name} has no values in its variables.")
+        notice = (
+            f"Left out {counted(blank.sum(), 'row')} with no values: {listed(sample_names(data)[blank])}."
+        )
+        return screen(data.take(np.flatnonzero(~blank)).noting(notice), max_censored, chosen)
     taught = slice(None) if data.held_out is None else ~data.held_out
     share = defaultdict(
         lambda: np.zeros(len(data.variables)), {k: m[taught].mean(axis=0) for k, m in masks.items()}
     )
     below = share["censored"] + share["halved"] + share["piled"]
-    reasons = {}
+    reasons: dict[Any, str] = {}
     if max_censored is not None:
         reasons |= {
             j: f"{below[j]:.0%} below the limit" for j in np.flatnonzero(below > max_censored + 1e-12)

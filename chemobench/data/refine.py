@@ -12,7 +12,7 @@ from chemobench.data.names import Finder
 from chemobench.data.options import ReadOptions, split_pairs
 from chemobench.data.quality import screen, set_aside
 from chemobench.data.roles import NAMED, pick, recodes
-from chemobench.data.summary import batch_hints, summary
+from chemobench.data.summary import batch_hints, replicate_hints, summary
 from chemobench.data.words import numbers_in
 from chemobench.errors import NotApplicable
 
@@ -106,4 +106,5 @@ def _finish(data: Dataset, options: ReadOptions) -> Dataset:
     if options.average:
         data = rows.average(data)
     data = screen(data, options.max_censored, chosen=bool(options.variables))
-    return replace(data, notices=tuple(dict.fromkeys([summary(data), *data.notices, *batch_hints(data)])))
+    notices = [summary(data), *data.notices, *replicate_hints(data), *batch_hints(data)]
+    return replace(data, notices=tuple(dict.fromkeys(notices)))

@@ -22,7 +22,7 @@ def first_identical(X: np.ndarray) -> np.ndarray:
     _, which, count = np.unique((probe ^ (probe >> 32)) @ weights, return_inverse=True, return_counts=True)
     first = np.arange(len(X))
     seen: dict[bytes, int] = {}
-    for row in np.flatnonzero(count[which] > 1):
+    for row in np.flatnonzero(count[which] > 1).tolist():
         first[row] = seen.setdefault(row_digest(X[row]), row)
     return first
 

@@ -49,14 +49,17 @@ def sample_column(table: Table, taken: set[int]) -> int | None:
             if all(re.fullmatch(r"\d+([-./])\d+\1\d+([ T].*)?", name) for name in names):
                 continue  # dates
             coded = all(re.search(r"\d", name) for name in names - {""})
-            if len(names) > 0.8 * len(text) or (j == 0 and coded and len(names) >= max(6, len(text) / 12)):
+            leading = j == 0 or keys[j].endswith(("code", "id"))
+            if len(names) > 0.8 * len(text) or (leading and coded and len(names) >= max(6, len(text) / 12)):
                 return j
     return None
 
 
 def _is_running(table: Table, column: int) -> bool:
-    values = np.sort(table.cells.numbers[:, column])
-    return len(values) >= _MIN_ROWS and values[0] % 1 == 0 and bool((np.diff(values) == 1).all())
+    """Whether a column counts up in ones, with every number used equally often."""
+    values, uses = np.unique(table.cells.numbers[:, column], return_counts=True)
+    starts = values[0] == np.floor(values[0]) if uses[0] == 1 else values[0] == 1
+    return len(values) >= _MIN_ROWS and bool((np.diff(values) == 1).all() and starts and not np.ptp(uses))
 
 
 def holds_text(table: Table, column: int) -> bool:

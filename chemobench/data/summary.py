@@ -41,6 +41,19 @@ def summary(data: Dataset) -> str:
     return f"{OPENING}{data.name}{simulated}: {', '.join(parts)}. Set aside: {aside or 'nothing'}."
 
 
+def replicate_hints(data: Dataset) -> list[str]:
+    """Replicates that are split apart inflate every score, so a column that could name them is pointed out."""
+    n = len(data.X)
+    if data.groups is not None or (data.samples is not None and len(set(data.samples.tolist())) < n):
+        return []
+    for column, reason in data.aside.items():
+        if reason in ("text", "code", "running number"):
+            uses = data.metadata[column].value_counts()
+            if len(uses) >= 6 and 2 <= uses.median() <= 6 and uses.max() <= 2 * uses.median():
+                return [f"If rows that share a value in {column} are replicates, add --group '{column}'."]
+    return []
+
+
 def batch_hints(data: Dataset) -> list[str]:
     suspects = [
         column

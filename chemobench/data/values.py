@@ -34,7 +34,7 @@ def _thousands(column: Grid, words: dict[int, Word], stated: str | None) -> bool
 
 
 def _numbers(table: Table, columns: Sequence[int]) -> np.ndarray:
-    """Read-only, and no copy where the columns are neighbours: the parsed file is kept for the next target."""
+    """Read-only, as the parsed file is kept for the next target; no copy if the columns are neighbours."""
     neighbours = len(columns) > 0 and columns[-1] - columns[0] == len(columns) - 1
     X = table.cells.numbers[:, slice(columns[0], columns[-1] + 1) if neighbours else list(columns)]
     X.flags.writeable = False
@@ -60,7 +60,7 @@ def measurements(
         X = X.copy()
     censored, halved = np.zeros(X.shape, bool), np.zeros(X.shape, bool)
     foreign = []
-    for k in wordy:
+    for k in wordy.tolist():
         j = columns[k]
         words = words_in(table.cells[:, j])
         thousands = _thousands(table.cells[:, j], words, stated)
@@ -81,7 +81,7 @@ def measurements(
         row, k = np.argwhere(np.isinf(X))[0]
         raise refuse(row, columns[k], "is infinite. Empty the cell if the value is missing")
     notices = [f"Read both a comma and a point as the decimal mark, in {listed(foreign)}."] * bool(foreign)
-    for k in np.flatnonzero(np.isin(lowest, _NO_VALUE_CODES)):
+    for k in np.flatnonzero(np.isin(lowest, _NO_VALUE_CODES)).tolist():
         coded = X[:, k] == lowest[k]
         if not (X[~coded, k] < lowest[k] / 5).any():
             X[coded, k] = np.nan

@@ -1,5 +1,7 @@
 """A first look at a data set: its spectra or its variables, and a PCA with the outlying rows named."""
 
+from itertools import pairwise
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -27,7 +29,7 @@ def _classes(data: Dataset) -> tuple[list[str], np.ndarray]:
     if numbers is None:
         return [], np.zeros(len(data.X), int)
     edges = np.unique(np.quantile(numbers, np.linspace(0, 1, 5)))
-    ranges = [f"{low:.4g} to {high:.4g}" for low, high in zip(edges[:-1], edges[1:], strict=True)]
+    ranges = [f"{low:.4g} to {high:.4g}" for low, high in pairwise(edges)]
     return ranges, np.searchsorted(edges[1:-1], numbers)
 
 

@@ -132,12 +132,32 @@ def test_spectra_are_matched_by_position(spectra):
     axis = data.axis[::-2] + 0.01
     np.testing.assert_array_equal(match_variables(data, axis.astype(str), axis).X, data.X[:, ::-2])
     between = data.axis[:-1] + 1
-    with pytest.raises(InputError, match="another axis.*--interpolate"):
+    with pytest.raises(InputError, match=r"another axis.*--interpolate"):
         match_variables(data, between.astype(str), between)
     halfway = match_variables(data, between.astype(str), between, interpolate=True)
     np.testing.assert_allclose(halfway.X, (data.X[:, 1:] + data.X[:, :-1]) / 2)
     with pytest.raises(InputError, match="does not cover"):
         match_variables(data, (between + 50).astype(str), between + 50, interpolate=True)
+
+
+def test_a_row_with_no_values_is_no_sample(clean):
+    clean.iloc[4, 2:] = np.nan
+    assert load(clean.assign(Year=2020)).notices[1] == "Left out 1 row with no values: A05."
+
+
+def test_replicates_under_another_heading(clean):
+    table = clean.drop(columns="Sample")
+    named = load(table.assign(Code=np.repeat([f"T{i}" for i in range(8)], 3)), target="Region")
+    assert named.group_codes().max() == 7
+    numbered = load(table.assign(Tree=np.repeat(range(1, 13), 2)), target="Region")
+    assert numbered.X.shape[1] == 5
+    assert "--group 'Tree'" in numbered.notices[1]
+
+
+def test_repeated_headings_lose_no_row_or_column(save):
+    data = load(save("Sample,Region,Fe,Fe,Region\na,x,1.5,2,q\nb,y,2.5,3,r\n"), target="Region")
+    assert (data.variables.tolist(), data.y.tolist()) == (["Fe", "Fe (2)"], ["x", "y"])
+    assert "Two columns are headed 'Region'" in data.notices[2]
 
 
 def test_suspicious_columns(clean):

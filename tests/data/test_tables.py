@@ -37,6 +37,7 @@ RESAVED = {
     "trailing separators": lambda t: t.replace("\n", ",,\n") + ",,,\n",
     "preamble": lambda t: "# ICP-MS, run 7\n" + "Operator:,AB\n" * 40 + "\n" + t,
     "headings above": lambda t: "Info,Info,Metals,Metals,Metals,Metals,Isotopes\n" + t,
+    "header in two rows": lambda t: t.replace("Sample,Region,", "Sample,Region,Metals,,,,\n,,"),
     "summaries": lambda t: t + "Mean,,9,3,3,1,0.2\nSD,,3,1,1,0.3,0.1\nn,,24,24,24,24,24\n\n* in dry matter\n",
     "header again": lambda t: t.replace("A13,", t.splitlines()[0] + "\nA13,"),
     "R row names": lambda t: "\n".join(
@@ -77,6 +78,7 @@ def test_other_formats(clean, same, tmp_path):
         clean.convert_dtypes(),
     ):
         same(load(given, target="Region"))
+    same(load(clean.set_index("Sample").T, target="Region", orientation="columns"))
 
 
 def test_ods(clean, same, tmp_path):
@@ -136,6 +138,12 @@ def test_spectra_in_columns_need_no_hint(save):
     data = load(save(table.to_string(index=False), "aligned.txt"))
     np.testing.assert_array_equal(data.X, table.iloc[:, 1:].T)
     assert (data.samples.tolist(), data.axis[-1], data.axis_unit) == (list("abcd"), 3942, "cm⁻¹")
+
+
+def test_an_uneven_axis_is_a_header_even_among_counts_of_its_size(save):
+    axis = (400 * 1.03 ** np.arange(40)).round(1)
+    table = pd.DataFrame(np.random.default_rng(0).integers(2000, size=(9, 40)), columns=axis)
+    np.testing.assert_array_equal(load(save(table)).axis, axis)
 
 
 def test_without_a_header_no_row_is_lost(clean, save):

@@ -33,7 +33,7 @@ def _text(value: np.ndarray) -> list[str]:
 
 
 def _data_set(record: np.void, name: str) -> _Array:
-    """A PLS_Toolbox DataSet. Its cell arrays are indexed by mode (rows, columns), content or name, and set."""
+    """A PLS_Toolbox DataSet. Its cell arrays run over mode (rows, columns), content or name, and set."""
 
     def sets(part: str, mode: int) -> list[tuple[np.ndarray, str]]:
         cells = record[part][mode].reshape(2, -1).T
@@ -51,7 +51,7 @@ def _data_set(record: np.void, name: str) -> _Array:
             ]
     columns = [number_text(x) for x in scale.ravel()] if scale.size and not labels.size else _text(labels)
     notices = tuple(
-        f"{name} marks these {kind} as excluded, but they were read: {listed(out)}. Use {flag} to leave them out."
+        f"{name} marks these {kind} as excluded, but they were read: {listed(out)}. See {flag}."
         for mode, (kind, flag) in enumerate((("rows", "--omit"), ("columns", "--exclude")))
         if (out := np.setdiff1d(np.arange(values.shape[mode]) + 1, record["include"][mode, 0])).size
     )
@@ -85,7 +85,7 @@ def _closest(candidates: list[str], name: str, hint: str) -> str | None:
 
 def _properties(arrays: dict[str, _Array], samples: list[str], most: int) -> dict[str, np.ndarray]:
     """The columns of the narrow matrices that have the same rows: concentrations and the like."""
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for name, array in arrays.items():
         fits = array.values.ndim == 2 and len(array.values) == len(samples) and array.values.shape[1] <= most
         if fits and array.about.get("sample", samples) == samples:

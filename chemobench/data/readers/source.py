@@ -34,13 +34,13 @@ _REFUSED = {
 }
 
 
-def _parquet(path: Path) -> Table:
+def _parquet(path: Path, orientation: str | None) -> Table:
     from pyarrow import parquet
 
     with parquet.ParquetFile(path) as file:
         check_cells(file.metadata.num_rows, file.metadata.num_columns, path.name)
         frame: pd.DataFrame = file.read().to_pandas()
-    return table_of_frame(frame, path.name)
+    return table_of_frame(frame, path.name, orientation)
 
 
 @lru_cache(maxsize=3)  # a table, its labels and its reference, read for several targets or grids
@@ -57,7 +57,7 @@ def _parse(path: Path, version: tuple[int, ...], options: ReadOptions) -> tuple[
 
         return read_workbook(path, options.sheet), []
     if magic.startswith(b"PAR1"):
-        return _parquet(path), []
+        return _parquet(path, options.orientation), []
     if magic.startswith(b"MATLAB ") or path.suffix.lower() == ".mat":
         from chemobench.data.readers.matlab import read_matlab
 
