@@ -161,6 +161,11 @@ class Store:
         with self.backend.guard("write to"), self.backend.lock():
             self.backend.write(self._current(run_id), files)
 
+    def files(self, run_id: str, folder: str = "") -> list[str]:
+        """The paths of a run's artifacts, or of those under one folder."""
+        with self.backend.guard("read"):
+            return sorted(self.backend.paths(self._current(run_id), folder))
+
     def save_sweep(self, record: SweepRecord, run_id: str, files: Mapping[str, bytes] = _NO_FILES) -> str:
         """Keep a sweep's record and report with one of its runs. Returns where the report is, if any."""
         with self.backend.guard("write to"), self.backend.lock():

@@ -51,7 +51,7 @@ def python():
     started = []
 
     def start(script, *arguments, before=()):
-        head = "import os, sys\nfrom chemobench.tracking.store import Store\nfrom tests.tracking.cells import *\n"
+        head = "import sys\nfrom chemobench.tracking.store import Store\nfrom tests.tracking.cells import *\n"
         process = subprocess.Popen(
             [*before, sys.executable, "-u", "-c", head + script, *map(str, arguments)],
             env=os.environ | {"PYTHONPATH": str(ROOT)},

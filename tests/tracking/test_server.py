@@ -14,11 +14,11 @@ from chemobench.tracking.store import Store
 from tests.browser import open_page
 from tests.tracking.cells import cell, failed, skipped
 
-UI = """
-import signal, typer
-from chemobench.cli.ui import ui
+COMMAND = """
+import signal
+from chemobench.cli.main import main
 signal.signal(signal.SIGINT, signal.default_int_handler)
-typer.run(ui)
+main()
 """
 
 
@@ -45,7 +45,7 @@ def test_the_leaderboard_in_a_browser(local, folder, python, tmp_path):
     moved = shutil.move(folder, tmp_path / "Käse 100%20? #1")
 
     with open_page() as page:
-        process = python(UI, "--store", moved, "--port", 0, "--no-browser")
+        process = python(COMMAND, "ui", "--store", moved, "--port", 0, "--no-browser")
         url = process.stdout.readline().split()[-1]
         page.set_default_timeout(60_000)
         page.goto(url)
@@ -78,6 +78,29 @@ def test_the_leaderboard_in_a_browser(local, folder, python, tmp_path):
     process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=20)[1] == ""
     assert process.returncode == 0
+
+
+@pytest.mark.slow
+def test_a_real_sweep_opens_on_its_leaderboard_and_report(folder, python):
+    grid = ["dataset=wine", "reducer=pca", "classifier=lda,plsda,knn", "validation.repeats=5"]
+    with open_page() as page:
+        run = python(COMMAND, "run", *grid, "permutations=19", "jobs=1", "--store", folder)
+        errors = run.communicate()[1]
+        assert run.returncode == 0, errors
+        store = Store(folder)
+        scores = {
+            store.client.get_run(result.run_id).info.run_name: result.metrics["balanced_accuracy"]
+            for result in store.load(store.names()[-1])
+        }
+        ui = python(COMMAND, "ui", "--store", folder, "--port", 0, "--no-browser")
+        page.set_default_timeout(60_000)
+        page.goto(ui.stdout.readline().split()[-1])
+        page.get_by_text(f"{min(scores.values()):.15g}"[:6]).first.wait_for()
+        assert [scores[name] for name in ranking(page, list(scores))] == sorted(scores.values(), reverse=True)
+        with page.expect_popup() as report:
+            page.get_by_role("link", name="Open the report").click()
+        report.value.frame_locator("iframe").get_by_text("pca → plsda").first.wait_for()
+        assert page.blocked == []
 
 
 def test_what_cannot_be_served_gets_a_message(local):

@@ -236,7 +236,7 @@ def test_sweeps_are_kept_overwritten_and_outlive_their_run(store):
     assert second == replace(two, description="again")
     assert replace(first, tables={}) == replace(one, tables={})
     pd.testing.assert_frame_equal(first.tables["a/b"]["screening"], table)
-    assert store.backend.paths(store.backend.run(heir), "report") == ["report/report.html"]
+    assert store.files(heir, "report") == ["report/report.html"]
     assert artifact(store, heir, "report/report.html") == b"<h1>two</h1>"
     assert (
         store.experiment("study")
