@@ -13,7 +13,7 @@ from chemobench.data.names import counted, listed, number_text
 from chemobench.data.replicates import first_identical
 from chemobench.errors import NotApplicable
 
-_PROBE = 1000
+_PROBE = 600
 
 
 def set_aside(data: Dataset, reasons: dict[int, str]) -> Dataset:
@@ -43,8 +43,8 @@ def piled(X: np.ndarray) -> np.ndarray:
     least = max(4, round(0.03 * len(X)))
     # A pile shows in a sample of the rows too, which spares sorting a large table.
     probe = X if len(X) <= _PROBE else X[np.random.default_rng(0).choice(len(X), _PROBE, replace=False)]
-    ordered = np.sort(probe, axis=0)
-    for j in np.flatnonzero((ordered[3:] == ordered[:-3]).any(axis=0)):
+    ordered = np.sort(probe, axis=0).T
+    for j in np.flatnonzero((ordered[:, 3:] == ordered[:, :-3]).any(axis=1)):
         values, counts = np.unique(X[~np.isnan(X[:, j]), j], return_counts=True)
         piles = counts >= least
         if len(values) < 3:

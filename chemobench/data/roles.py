@@ -126,14 +126,15 @@ def recodes(X: np.ndarray, labels: np.ndarray, numbers: np.ndarray) -> np.ndarra
     found = np.zeros(X.shape[1], bool)
     if len(X) < _MIN_ROWS or len(classes) < 2:
         return found
-    varies = np.fmax.reduce(X) > np.fmin.reduce(X)
     if len(classes) <= len(X) / 2:  # one value in each class
-        suspects = np.flatnonzero(varies & (X[:64] == X[first[codes[:64]]]).all(axis=0))
+        suspects = np.flatnonzero(
+            (np.ptp(X[first], axis=0) > 0) & (X[:64] == X[first[codes[:64]]]).all(axis=0)
+        )
         found[suspects] = (X[:, suspects] == X[np.ix_(first[codes], suspects)]).all(axis=0)
     if np.isfinite(numbers).all() and np.ptp(numbers):  # the target in another unit, or its remainder
         low, high = numbers.argmin(), numbers.argmax()
         share, span = (numbers - numbers[low]) / np.ptp(numbers), X[high] - X[low]
-        suspects = np.flatnonzero(varies)
+        suspects = np.flatnonzero(span)
         for rows in (np.arange(min(len(X), 16)), np.arange(len(X))):
             error = X[np.ix_(rows, suspects)] - X[low, suspects] - np.outer(share[rows], span[suspects])
             suspects = suspects[(np.abs(error) <= 1e-9 * np.abs(span[suspects])).all(axis=0)]

@@ -89,10 +89,11 @@ class _Blocks:
 def _split_plain(text: str, separator: str) -> pa.ListArray | None:
     """The rows, unless quotes protect something. Several times faster than `csv`, and fit for threads."""
     characters = np.frombuffer(text.encode(), np.uint8)
-    marks = (characters == ord(separator)) | (characters == ord("\n"))
+    marks = characters == ord(separator)
+    marks |= characters == ord("\n")
     ends = np.flatnonzero(marks)
-    offsets = np.zeros(len(ends) + 1, np.int32)
-    offsets[1:] = ends - np.arange(len(ends))
+    offsets = np.arange(1, -len(ends), -1, dtype=np.int32)  # each mark that is taken out moves the rest up
+    offsets[0], offsets[1:] = 0, offsets[1:] + ends.astype(np.int32)
     if '"' in text:
         quotes = np.flatnonzero(characters == ord('"'))
         cell = np.searchsorted(ends, quotes)
@@ -101,7 +102,9 @@ def _split_plain(text: str, separator: str) -> pa.ListArray | None:
             return None
         marks[quotes] = True
         offsets[1:] -= np.bincount(cell, minlength=len(ends)).cumsum()
-    cells = pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(characters[~marks]))
+    cells = pa.StringArray.from_buffers(
+        len(ends), pa.py_buffer(offsets), pa.py_buffer(characters[np.logical_not(marks, out=marks)])
+    )
     return pa.ListArray.from_arrays(np.r_[0, np.flatnonzero(characters[ends] == ord("\n")) + 1], cells)
 
 
