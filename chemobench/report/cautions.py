@@ -63,9 +63,15 @@ def _named(found: Findings) -> list[tuple[str, CellResult]]:
 
 def _never_predicted(found: Findings) -> Iterator[str]:
     by_cells: dict[tuple[str, ...], list[str]] = {}
-    key = "sensitivity" if found.contest.info.task == "class_modelling" else "detection_prevalence"
     for label in found.contest.info.classes:
-        if names := tuple(name for name, cell in _named(found) if cell.metrics.get(f"{key}/{label}") == 0):
+        # Sensitivity is undefined, and not zero, for a class that was never held out.
+        missed = (f"sensitivity/{label}", f"detection_prevalence/{label}")
+        names = tuple(
+            name
+            for name, cell in _named(found)
+            if cell.metrics.get(missed[0]) == 0 and cell.metrics.get(missed[1], 0) == 0
+        )
+        if names:
             by_cells.setdefault(names, []).append(f"“{label}”")
     clauses = [
         f"{listing(classes, 4)} {'is' if len(classes) == 1 else 'are'} never predicted by {listing(names, 2)}"
@@ -122,7 +128,9 @@ def _too_few_samples(found: Findings) -> Iterator[str]:
     elif len(rivals) and not contest.repeated and contest.info.task != "regression":
         only_a, only_b = rivals.iloc[0][["only_a", "only_b"]].astype(int)
         # Not even independent samples, which these are not, would make such a lead count.
-        if (only_a - only_b) ** 2 <= 4 * (only_a + only_b):
+        if only_a == only_b == 0:
+            yield "Too few samples to separate the leaders: the best two are right on the very same ones."
+        elif (only_a - only_b) ** 2 <= 4 * (only_a + only_b):
             yield (
                 f"Too few samples to separate the leaders: the best is right on {count(only_a, 'sample')} "
                 f"where {found.names[1]} is wrong, and wrong on {only_b} where that is right."

@@ -23,7 +23,13 @@ def experiment_yaml(cells: Sequence[CellResult], sweeps: Sequence[SweepRecord]) 
     content = {"description": description or "Repeats the cells of a report.", "grids": grids}
     # Through JSON, so that the file holds plain values and no anchors.
     content = json.loads(json.dumps({**content, "outputs": outputs} if outputs else content, default=str))
-    return yaml.safe_dump(content, sort_keys=False, allow_unicode=True, default_flow_style=None).encode()
+    text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    if any(not cell.info.grid.get("dataset") for cell in cells):
+        text = (
+            "# An empty `dataset` was made in Python: pass it to `benchmark`, or name a file with --data.\n"
+            + text
+        )
+    return text.encode()
 
 
 def _merged(grids: Sequence[Grid], key: str) -> list[Grid]:

@@ -85,15 +85,7 @@ def validation_phrase(contest: Contest) -> str:
 
 
 def _short(parameters: dict[str, Any]) -> dict[str, Any]:
-    """By bare name, with a tuned parameter's candidates in words."""
-    return {
-        key.rsplit(".", 1)[1]: _candidates(value) if key.startswith("tune.") else value
-        for key, value in parameters.items()
-    }
-
-
-def _candidates(values: Any) -> str:
-    return f"tuned over {_values(values) if isinstance(values, list) else values}"
+    return {key.rsplit(".", 1)[1]: value for key, value in parameters.items()}
 
 
 def methods(findings: Sequence[Findings], leagues: Sequence[League]) -> Prose:
@@ -147,13 +139,15 @@ def _option(users: Sequence[CellInfo], step: str) -> Prose:
     ]
     values: dict[str, dict[str, Any]] = {}
     for info in users:
-        for key, value in _short(step_parameters(info, step)).items():
-            if value not in (None, info.axes[step]) and key not in _PLUMBING:
-                values.setdefault(key, {})[as_key([value])] = value
-    # A switch that was off throughout says nothing.
+        for key, value in step_parameters(info, step).items():
+            name, tuned = key.rsplit(".", 1)[1], key.startswith("tune.")
+            implied = value in (None, info.axes[step]) or f"tune.{key}" in info.parameters
+            if not implied and name not in _PLUMBING:
+                for one in value if tuned and isinstance(value, list) else [value]:
+                    values.setdefault(f"{name} {'tuned over' if tuned else '='}", {})[as_key([one])] = one
     stated = {key: _values(list(taken.values())) for key, taken in values.items()}
-    aside = "; ".join(f"{key} = {text}" for key, text in stated.items() if text != "False")
-    aside = aside.replace("= tuned", "tuned")
+    # A switch that was off throughout says nothing.
+    aside = "; ".join(f"{key} {text}" for key, text in stated.items() if text != "False")
     title = " followed by ".join(method["title"] for method in chain) or users[0].axes[step]
     return [title, Cite([key for method in chain for key in method.get("cite") or ()], aside)]
 

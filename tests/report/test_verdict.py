@@ -59,9 +59,10 @@ def test_untested_cells_are_named():
 
 
 def test_a_class_that_is_never_predicted():
-    blind = {"detection_prevalence/south": 0}
+    blind = {"detection_prevalence/south": 0, "sensitivity/south": 0}
     assert "“south” is never predicted by knn" in warned(cell(), with_metrics(cell("knn"), blind))
     assert "never predicted" not in warned(cell(), with_metrics(cell("majority"), blind))
+    assert "never predicted" not in warned(with_metrics(cell(), blind | {"sensitivity/south": float("nan")}))
 
 
 @pytest.mark.parametrize(
