@@ -40,7 +40,7 @@ def fold_loop(
     for size in dict.fromkeys(sizes):
         for start in range(0, len(y), size):
             chunk = slice(start, start + size)
-            fitter = Fitter(root, y[chunk], inputs.n_classes, inputs.reference, len(y), strict)
+            fitter = Fitter(root, y[chunk], inputs.n_classes, inputs.reference, len(y), strict, inputs.groups)
             for k, (pipeline, measure) in enumerate(work):
                 if sizes[k] != size or outcomes[k].error:
                     continue

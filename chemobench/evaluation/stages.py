@@ -119,6 +119,7 @@ class Fitter:
     reference: np.ndarray | None = None
     label_count: int = 1
     strict: bool = True
+    groups: np.ndarray | None = None
     _memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def fit(self, steps: Steps) -> list[Link]:
@@ -131,7 +132,7 @@ class Fitter:
         return [*(link for link, _ in links), Link(model, stage, batch, fit_step(model, batch))]
 
     def _batch(self, stage: Stage) -> Batch:
-        shared = (self.y, self.n_classes, self.reference, self.label_count, self.strict)
+        shared = (self.y, self.n_classes, self.reference, self.label_count, self.strict, self.groups)
         return remember(self._memo, stage, lambda: Batch(stage.rows, *shared))
 
     def _through(self, stage: Stage, step: Step) -> tuple[Link, Stage]:

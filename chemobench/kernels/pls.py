@@ -38,6 +38,7 @@ class Path:
     contrasts: np.ndarray  # (q, g): the responses as combinations of Y's columns
     basis: pca.Basis | None = None  # if set, p above is the number of its coordinates
     scale: np.ndarray | float = 1.0  # (F, B, 1, p), applied to X after centring
+    direction: Callable[[np.ndarray], np.ndarray] | None = None  # Y'X to a weight, if not the dominant one
     found: list[Component] = field(default_factory=list)
     _floor: np.ndarray | None = None
 
@@ -47,7 +48,7 @@ class Path:
         return self.found[:count]
 
     def _next(self) -> Component:
-        weight = _dominant_direction(self.cross)
+        weight = (self.direction or dominant_direction)(self.cross)
         length = dot(weight, weight)
         if self._floor is None:
             self._floor = 1e-26 * length
@@ -141,7 +142,7 @@ def _balanced(batch: Batch) -> Path:
     )
 
 
-def _dominant_direction(cross: np.ndarray) -> np.ndarray:
+def dominant_direction(cross: np.ndarray) -> np.ndarray:
     """(F, B, 1, p): the first right singular vector of each (q, p) matrix, times its singular value."""
     if cross.shape[2] == 1:
         return cross

@@ -159,6 +159,7 @@ class Batch:
     )
     # Whether a method may decline. In a permutation test it may not: every label vector needs a score.
     strict: bool = True
+    groups: np.ndarray | None = None  # (n,) codes of replicates, for a method with folds of its own
     memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod

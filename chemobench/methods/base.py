@@ -1,7 +1,7 @@
 """The contract of a batched method, and the scikit-learn interface that a batch of one gives it."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -167,4 +167,12 @@ def one_of(name: str, value: Any, *options: str) -> str:
 def share(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise InputError(f"{name} must be a number from 0 to 1, not {value!r}.")
+    return float(value)
+
+
+def between(name: str, value: Any, low: float, high: float = np.inf) -> float:
+    """A parameter that lies strictly between two ends."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low < float(value) < high:
+        below = f" and below {high}" if high < np.inf else ""
+        raise InputError(f"{name} must be a number above {low}{below}, not {value!r}.")
     return float(value)
