@@ -124,7 +124,7 @@ def execute(
     ranked = contests(cells)
     if settings.figures != "none":
         for cell in cells if every_figure else [cell for contest in ranked for cell in contest.cells[:_BEST]]:
-            if cell.status == "ok" and cell.info.id not in drawn and not _has_figures(store, cell.run_id):
+            if cell.status == "ok" and cell.info.id not in drawn and not store.files(cell.run_id, "figures"):
                 store.attach(cell.run_id, _figures(cell))
     wanted = settings.figures != "none" if settings.report == "auto" else settings.report
     files = _report(results) if wanted and ranked else {}
@@ -132,11 +132,6 @@ def execute(
         results,
         stored_report=store.save_sweep(record, (ranked[0].best if ranked else cells[0]).run_id, files),
     )
-
-
-def _has_figures(store: "Store", run_id: str) -> bool:
-    run = store.backend.run(run_id)
-    return bool(run and store.backend.paths(run, "figures"))
 
 
 def _figures(result: CellResult) -> Mapping[str, bytes]:

@@ -139,9 +139,8 @@ def _important(cell: CellResult) -> str:
         return ""
     table = cell.tables["importance"]
     found = []
-    for band in (
-        table[table["median"] > 0].sort_values("median", ascending=False, kind="stable")["band"].unique()[:2]
-    ):
+    ranked = table[table["mean"] > 0].sort_values(["median", "mean"], ascending=False)
+    for band in ranked["band"].unique()[:2]:
         members = table[table["band"] == band]
         ends = members["variable"] if members["axis"].isna().all() else members["axis"].map("{:.4g}".format)
         found.append(ends.iloc[0] if len(members) == 1 else f"{ends.iloc[0]}–{ends.iloc[-1]}")

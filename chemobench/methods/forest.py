@@ -66,16 +66,22 @@ class Forest(BaseEstimator):
             else min(p, whole("max_features", wanted, ", a share, sqrt or log2"))
         )
 
+    def options(self, p: int) -> tuple[int, int, int, int]:
+        """The trees, the variables tried at a node out of p, the depth, and the fewest rows that are split."""
+        depth = _DEEPEST if self.max_depth is None else whole("max_depth", self.max_depth)
+        split = whole("min_samples_split", self.min_samples_split)
+        return whole("n_estimators", self.n_estimators), self._tried(p), depth, split
+
     def _grow(self, X: np.ndarray, y: np.ndarray) -> Self:
         cv2, self.trees_ = _opencv(), Trees()
         # A constant variable would use up one of a node's tries, and could end its branch.
         varies = np.ptp(X, axis=0) > 0
         self.variables_ = np.flatnonzero(varies) if varies.any() else np.arange(1)
-        forest = self.trees_.forest
-        forest.setTermCriteria((cv2.TERM_CRITERIA_MAX_ITER, whole("n_estimators", self.n_estimators), 0))
-        forest.setActiveVarCount(self._tried(len(self.variables_)))
-        forest.setMaxDepth(_DEEPEST if self.max_depth is None else whole("max_depth", self.max_depth))
-        forest.setMinSampleCount(whole("min_samples_split", self.min_samples_split) - 1)
+        forest, (trees, tried, depth, split) = self.trees_.forest, self.options(len(self.variables_))
+        forest.setTermCriteria((cv2.TERM_CRITERIA_MAX_ITER, trees, 0))
+        forest.setActiveVarCount(tried)
+        forest.setMaxDepth(depth)
+        forest.setMinSampleCount(split - 1)
         forest.setRegressionAccuracy(0)
         cv2.setRNGSeed(int(check_random_state(self.random_state).randint(1, 2**31 - 1)))
         forest.train(np.ascontiguousarray(X[:, self.variables_]), cv2.ml.ROW_SAMPLE, y.reshape(-1, 1))

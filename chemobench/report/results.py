@@ -30,6 +30,7 @@ def results_table(cells: Sequence[CellResult]) -> pd.DataFrame:
         ],
         dtype=object,
     ).convert_dtypes()
+    swept = swept[sorted(swept, key=lambda name: name.startswith("validation."))]
     metrics = pd.DataFrame([dict(cell.metrics) for cell in cells], dtype=float)
     order = [name for name in _FIRST if name in metrics]
     order += sorted((name for name in metrics if name not in order), key=lambda name: "/" in name)

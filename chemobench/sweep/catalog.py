@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -93,9 +93,14 @@ class Catalog:
     def option(self, group: str, given: Any) -> Option:
         """From a name, a class's dotted path, a mapping with `_target_`, or an estimator."""
         given = "none" if given is None else given
-        key = (group, given if isinstance(given, str) else id(given))
+        key = (group, repr(given) if isinstance(given, str | Mapping) else id(given))
         if key not in self._options:
-            self._options[key] = self._option(group, given)
+            found = self._option(group, given)
+            # Two estimators of one class need two names.
+            same = sum(
+                g == group and o.name.partition("#")[0] == found.name for (g, _), o in self._options.items()
+            )
+            self._options[key] = replace(found, name=f"{found.name}#{same + 1}") if same else found
         return self._options[key]
 
     def _option(self, group: str, given: Any) -> Option:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,9 @@ from chemobench.errors import InputError, NotApplicable, suggest
 from chemobench.evaluation.pipeline import Pipeline, Step, Steps, Tuning
 from chemobench.evaluation.problem import Problem, digest
 from chemobench.evaluation.seeds import stream
+from chemobench.kernels.training import Batch
+from chemobench.methods.base import Batched
+from chemobench.methods.forest import Forest
 from chemobench.methods.scaling import Imputer
 from chemobench.sweep.catalog import MODEL_AXES, Option
 from chemobench.sweep.grammar import Grid, Interval
@@ -103,10 +108,7 @@ def _step(axis: str, option: Option, parameters: Mapping[str, Any], problem: Pro
             values[name] = {class_code(problem, label): weight for label, weight in value.items()}
     try:
         estimator = clone(option.estimator).set_params(**values)
-        if hasattr(
-            estimator, "_parameter_constraints"
-        ):  # scikit-learn's own, so that a typo stops the sweep now
-            estimator._validate_params()
+        _check_parameters(estimator, axis)
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{axis} {option.name}: {error}") from None
 
@@ -124,6 +126,25 @@ def _step(axis: str, option: Option, parameters: Mapping[str, Any], problem: Pro
     slow = option.about.get("slow", any(name.endswith("n_estimators") for name in known))
     key = digest(axis, learns, fingerprint(estimator))
     return Step("model" if model else axis, estimator, key, "labels" if model else learns, slow)
+
+
+def _check_parameters(estimator: Any, axis: str) -> None:
+    """So that a typo stops the sweep before it starts: by scikit-learn's constraints, or by a trial fit of ours."""
+    if hasattr(estimator, "_parameter_constraints"):
+        estimator._validate_params()
+    elif isinstance(estimator, Batched | Forest) and not hasattr(estimator, "for_data"):
+        batch = _trial_batch(regression=axis == "regressor")
+        with suppress(NotApplicable):
+            if isinstance(estimator, Batched):
+                estimator.fit_batch(batch)
+            else:
+                estimator.options(1)
+
+
+@cache
+def _trial_batch(regression: bool) -> Batch:
+    X, y = np.random.default_rng(0).normal(size=(12, 4)), np.arange(12) % 2
+    return Batch.single(X, y.astype(float) if regression else y, 0 if regression else 2, X)
 
 
 def class_code(problem: Problem, label: Any) -> int:
