@@ -116,6 +116,8 @@ def _tune(pipeline: Pipeline, inputs: Inputs, folds: Folds, y: np.ndarray, stric
     for fold, train in enumerate(folds.train):
         inner = splits.inner(train, inputs.groups, pipeline.tuning.folds, inputs.seed)
         if not inner.train.any(axis=1).all():
+            if pipeline.one_class:  # one tiny class must not cost the others their models
+                continue
             raise NotApplicable("Tuning needs at least two independent training samples.")
         outcomes = fold_loop(inputs, inner, y, work, strict)
         fitted = [k for k, outcome in enumerate(outcomes) if not outcome.error]
