@@ -1,0 +1,4 @@
+_target_: chemobench.methods.MSC
+_about_:
+  title: multiplicative scatter correction
+  cite: [geladi1985]

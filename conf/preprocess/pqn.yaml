@@ -1,0 +1,4 @@
+_target_: chemobench.methods.PQN
+_about_:
+  title: probabilistic quotient normalisation
+  cite: [dieterle2006]

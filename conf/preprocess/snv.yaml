@@ -1,0 +1,4 @@
+_target_: chemobench.methods.SNV
+_about_:
+  title: the standard normal variate
+  cite: [barnes1989]
