@@ -10,10 +10,11 @@ from pathlib import Path
 from chemobench.data.export import csv_bytes
 from chemobench.evaluation.result import CellResult, SweepRecord
 from chemobench.report import bibliography, latex, methods, style
-from chemobench.report.blocks import Block, Figure, Heading, Paragraph, Table
+from chemobench.report.blocks import Block, Caution, Figure, Heading, Paragraph, Table
 from chemobench.report.experiment import experiment_yaml
 from chemobench.report.files import write_files
 from chemobench.report.findings import Findings, cell_names, comparisons, find
+from chemobench.report.outputs import study_blocks
 from chemobench.report.page import Section, Verdict, page
 from chemobench.report.sections import contest_section, league_section, remarks_section
 from chemobench.report.tables import flat_frame, workbook
@@ -40,7 +41,9 @@ def report_files(
     # The more contests there are, the fewer cells of each get a closer look.
     leaders = 3 if len(findings) == 1 else 2 if len(findings) == 2 else 1
     sections += [contest_section(found, leaders) for found in findings]
-    sections += _studies(cells, sweeps) + remarks_section(cells, findings)
+    studies = _studies(cells, sweeps)
+    verdicts += [item for section in studies for item in _study_cautions(section)]
+    sections += studies + remarks_section(cells, findings)
     prose = methods.methods(findings, across) if findings else []
     references = sorted(map(bibliography.reference, methods.cited(prose)))
     if prose:
@@ -137,7 +140,23 @@ def _unfinished(cells: Sequence[CellResult], findings: Sequence[Findings]) -> li
 
 
 def _studies(cells: Sequence[CellResult], sweeps: Sequence[SweepRecord]) -> list[Section]:
-    return []
+    """Each study, unless a later run of it has all its cells; then the audit and checks of the other cells."""
+    ids = {cell.info.id for cell in cells}
+    shown: list[SweepRecord] = []
+    for sweep in reversed(sweeps):
+        later = {name for other in shown if other.outputs == sweep.outputs for name in other.cells}
+        if sweep.outputs and ids.intersection(sweep.cells) - later:
+            shown.insert(0, sweep)
+    ids -= {name for sweep in shown for name in sweep.cells}
+    rest = SweepRecord("", [cell.info.id for cell in cells if cell.info.id in ids])
+    sections = [Section(f"Study: {sweep.name}", study_blocks(sweep, cells)) for sweep in shown]
+    return [s for s in (*sections, Section("Checks", study_blocks(rest, cells))) if s.blocks]
+
+
+def _study_cautions(section: Section) -> list[Verdict]:
+    """A confounded batch belongs with the verdict too."""
+    cautions = list(dict.fromkeys(block.text for block in section.blocks if isinstance(block, Caution)))
+    return [Verdict(section.title, "", (), cautions)] if cautions else []
 
 
 def _subtitle(cells: Sequence[CellResult], sweeps: Sequence[SweepRecord]) -> list[str]:

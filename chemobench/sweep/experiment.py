@@ -67,20 +67,20 @@ def resolve(given: Grid, catalog: Catalog) -> Experiment:
     content = read_yaml(path) if path else {}
     extras = {key: content.pop(key) for key in _FILE_KEYS if key in content}
     parts = extras.get("grids") or [{}]
-    outputs = extras.get("outputs") or []
+    outputs = _outputs(given.pop("outputs", extras.get("outputs") or []))
     if not all(
         isinstance(one, list) and all(isinstance(part, dict) for part in one) for one in (parts, outputs)
     ):
         raise InputError(f"{path}: `grids` and `outputs` are lists of `key: value` blocks.")
     shared = normalized(content)
     for grid, extra in (
-        (given, _SETTINGS),
+        (given, (*_SETTINGS, "outputs")),
         (shared, (*_SETTINGS, *_FILE_KEYS)),
         *((normalized(p), ()) for p in parts),
     ):
         _check(grid, extra)
     defaults = normalized(read_yaml(CONF / "config.yaml"))
-    top = defaults | ({"name": [path.stem]} if path else {}) | shared | given
+    top: Grid = defaults | ({"name": [path.stem]} if path else {}) | shared | given
     if swept := [key for key in _SETTINGS if len(top[key]) > 1]:
         raise InputError(f"{swept[0]} holds for the whole sweep, and takes one value.")
     settings = Settings(str(top["name"][0]), *(top[key][0] for key in _SETTINGS[1:]))
@@ -100,6 +100,14 @@ def resolve(given: Grid, catalog: Catalog) -> Experiment:
     return Experiment(
         grids, settings, data_options, description, outputs, path.parent if path else None, unnamed
     )
+
+
+def _outputs(entries: Any) -> Any:
+    """A bare name stands for `kind: NAME`, and `none` for no output."""
+    if not isinstance(entries, list):
+        return entries
+    entries = [one for entry in entries for one in (entry if isinstance(entry, list) else [entry])]
+    return [{"kind": one} if isinstance(one, str) else one for one in entries if one != "none"]
 
 
 def _locate(chosen: list[Any], catalog: Catalog) -> Path:
