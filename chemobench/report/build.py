@@ -36,8 +36,11 @@ def report_files(
     cells = list({cell.info.id: cell for cell in cells}.values())
     findings = find(cells, metric)
     across = leagues([found.contest for found in findings])
-    verdicts, sections = _across(across, findings)
-    verdicts += [verdict(found) for found in findings] + _unfinished(cells, findings)
+    general, sections = _across(across, findings)
+    each = [verdict(found) for found in findings]
+    # That the data sets are too few is no news to open with.
+    verdicts = each + general if all(league.test.too_few for league in across) else general + each
+    verdicts += _unfinished(cells, findings)
     # The more contests there are, the fewer cells of each get a closer look.
     leaders = 3 if len(findings) == 1 else 2 if len(findings) == 2 else 1
     sections += [contest_section(found, leaders) for found in findings]

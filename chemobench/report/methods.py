@@ -18,7 +18,7 @@ from chemobench.stats.ranks import League
 _OPENINGS = {
     "preprocess": "Preprocessing was by",
     "scale": "Variables were pretreated by",
-    "selector": "Variables were chosen through",
+    "selector": "Variables were selected by",
     "reducer": "Dimension reduction was by",
 }
 _PLUMBING = ("random_state", "n_jobs", "verbose", "copy", "cache_size")
@@ -129,7 +129,7 @@ def _step(infos: Sequence[CellInfo], step: str) -> Prose:
     if step == "model":
         return ["The model was " if len(items) == 1 else "The models were ", *_series(items), ". "]
     omitted = ", or was left out" if "none" in options else ""
-    return [f"{_OPENINGS[step]} ", *_series(items, " or "), f"{omitted}. "]
+    return [f"{_OPENINGS[step]} ", *_series(items, ", or by "), f"{omitted}. "]
 
 
 def _option(users: Sequence[CellInfo], step: str) -> Prose:
@@ -148,7 +148,7 @@ def _option(users: Sequence[CellInfo], step: str) -> Prose:
     stated = {key: _values(list(taken.values())) for key, taken in values.items()}
     # A switch that was off throughout says nothing.
     aside = "; ".join(f"{key} {text}" for key, text in stated.items() if text != "False")
-    title = " followed by ".join(method["title"] for method in chain) or users[0].axes[step]
+    title = ", then ".join(m["title"].removeprefix("selection by ") for m in chain) or users[0].axes[step]
     return [title, Cite([key for method in chain for key in method.get("cite") or ()], aside)]
 
 

@@ -116,6 +116,8 @@ def league_verdict(league: League, title: str, names: Mapping[str, str]) -> Verd
         headline = f"{n} data sets are too few to tell which pipeline is better in general."
         need = f"at least {FEWEST_SETS}" if n < FEWEST_SETS else "more data sets or fewer pipelines"
         return Verdict(title, headline, [*sentences, f"A test of the ranks needs {need}."])
+    shared = len({contest.info.dataset for contest in league.contests}) < n
+    warned = ["Some of these data sets share their samples, so the test overstates the evidence."] * shared
     name = "sign test" if k == 2 else f"Friedman's test with the Iman-Davenport correction, F = {test.f:.2f}"
     evidence = f"({name}, {p_value(test.p)})".replace("= inf", "= ∞")
     if test.p > ALPHA:
@@ -129,4 +131,4 @@ def league_verdict(league: League, title: str, names: Mapping[str, str]) -> Verd
             f"Nemenyi's critical difference of {test.critical_difference:.2f} ranks."
         )
     clear = "is the best pipeline" if worse == k - 1 else "ranks first, but not clear of every rival"
-    return Verdict(title, f"Over {n} data sets, {ranked[0]} {clear}.", sentences)
+    return Verdict(title, f"Over {n} data sets, {ranked[0]} {clear}.", sentences, warned)

@@ -10,7 +10,10 @@ from typer.testing import CliRunner
 import chemobench as cb
 from chemobench.cli.report import report
 from chemobench.errors import InputError
+from chemobench.report.build import report_files
 from chemobench.report.experiment import experiment_yaml
+from chemobench.report.findings import find
+from chemobench.report.verdict import verdict
 
 QUICK = {"permutations": 0, "importance": 0, "jobs": 1, "figures": "none"}
 
@@ -42,6 +45,15 @@ def test_sweeps_from_different_times_combine_from_the_store_alone(tmp_path):
     assert "<h1>friday</h1>" in (out / "report.html").read_text(encoding="utf-8")
     with pytest.raises(InputError, match="Did you mean 'monday'"):
         run_report("mondy", "--store", store, "--out", out)
+
+
+def test_the_audit_is_shown_once_and_enters_no_ranking():
+    noise = cb.Dataset(np.random.default_rng(0).normal(size=(24, 200)), np.resize(["a", "b"], 24))
+    common = {**QUICK, "selector": "anova", "classifier": ["lda", "knn"], "validation": "loo", "track": False}
+    plain, audited = (cb.benchmark(noise, audit=audit, **common) for audit in (False, True))
+    page = report_files(audited.cells, [audited.record] * 2, exports=False)["report.html"].decode()
+    assert page.count("<h3>Audit of shortcuts</h3>") == 1
+    assert verdict(find(audited.cells, None)[0]) == verdict(find(plain.cells, None)[0])
 
 
 def test_the_experiment_file_repeats_exactly_the_cells(tmp_path):
