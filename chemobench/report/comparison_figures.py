@@ -1,5 +1,6 @@
 """Figures that set cells side by side."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -171,13 +172,17 @@ def _without(name: str, key: str) -> str:
 def critical_difference(test: RankTest, names: Sequence[str]) -> Figure:
     """Demšar's diagram."""
     ranks = test.mean_ranks[:ROWS]
-    short = style.short_labels(names[:ROWS], 40)
+    # Wrapped, since a cut would take the model out of the middle of a name.
+    wrapped = [
+        textwrap.wrap(name, 36, break_on_hyphens=False) for name in style.short_labels(names[:ROWS], 90)
+    ]
+    short, pitch = ["\n".join(lines) for lines in wrapped], 0.04 + 0.12 * max(map(len, wrapped))
     half = (len(ranks) + 1) // 2
     reach = np.searchsorted(ranks, ranks + test.critical_difference, "right") - 1
     cliques = [(i, end) for i, end in enumerate(reach) if end > i and (i == 0 or end > reach[i - 1])]
     first, last = int(ranks[0]), int(np.ceil(max(ranks[-1], int(ranks[0]) + test.critical_difference)))
     depth = 0.14 + 0.07 * len(cliques)
-    height, margin = depth + half * 0.16, style.text_width(short) + 0.2
+    height, margin = depth + half * pitch, max(map(style.text_width, wrapped)) + 0.2
     width = COLUMN if margin < 0.95 else PAGE
 
     def draw(canvas: Canvas) -> None:
@@ -190,7 +195,7 @@ def critical_difference(test: RankTest, names: Sequence[str]) -> Figure:
         gap = 0.015 * (last - first)
         for place, (rank, name) in enumerate(zip(ranks, short, strict=True)):
             left = place < half
-            y = depth + 0.16 * (place if left else len(ranks) - 1 - place) + 0.05
+            y = depth + pitch * (0.35 + (place if left else len(ranks) - 1 - place))
             end = first - gap if left else last + gap
             axes.plot([rank, rank, end], [0, y, y], color=style.GREY, lw=0.6, clip_on=False)
             axes.text(end + (-gap if left else gap), y, name, ha="right" if left else "left", va="center")
