@@ -6,7 +6,7 @@ import pandas as pd
 
 from chemobench.evaluation.result import MAIN_METRIC, CellResult
 from chemobench.report.blocks import Block, Caution, Heading, Table
-from chemobench.report.outputs.views import View
+from chemobench.report.outputs.views import View, span
 from chemobench.report.wording import capital, count, metric_name, number, precision
 from chemobench.stats.contests import direction
 from chemobench.stats.levels import extreme_levels
@@ -18,6 +18,7 @@ SHORTCUTS = {
 }
 FALL = 0.05  # of a score from 0 to 1, when a batch is held out
 RISE = 1.2  # of RMSEP, likewise
+_NOTABLE = 0.2  # of the way from chance to 1; less may be noise
 
 
 def always(views: Sequence[View]) -> list[Block]:
@@ -35,14 +36,19 @@ def always(views: Sequence[View]) -> list[Block]:
 
 
 def _best_first(view: View) -> list[tuple[str, CellResult]]:
+    """Repeated splits come first, as in a verdict."""
     metric = MAIN_METRIC[view.info.task]
-    return sorted(view.named, key=lambda pair: -direction(metric) * pair[1].metrics[metric])
+
+    def merit(cell: CellResult) -> tuple[bool, float]:
+        return cell.info.scheme == "repeated", direction(metric) * cell.metrics[metric]
+
+    return sorted(view.named, key=lambda pair: merit(pair[1]), reverse=True)
 
 
 def _extremes(view: View) -> Iterator[Block]:
     for name, cell in _best_first(view)[:5]:
         if found := extreme_levels(cell.tables["predictions"]):
-            levels = f"{found.low:g}" + f" to {found.high:g}" * (found.high > found.low)
+            levels = span(found.low, found.high)
             yield Caution(
                 f"{view.title}: a few extreme levels carry R². For {name} it is {number(found.r2, '.2f')}, but "
                 f"{number(found.r2_without, '.2f')} among the predictions that are left without the "
@@ -95,26 +101,33 @@ def _batches(view: View) -> Iterator[Block]:
 
 
 def _batch_cautions(view: View, column: str, counts: pd.DataFrame) -> Iterator[Caution]:
-    """Of the best pipeline, since that is the one that will be reported."""
-    metric, (name, cell) = MAIN_METRIC[view.info.task], _best_first(view)[0]
-    usual, left_out = cell.metrics[metric], cell.metrics[f"batch/left_out/{metric}"]
-    batch, chance = (cell.metrics[f"batch/predicted/{key}"] for key in ("balanced_accuracy", "chance"))
+    """Each names the best pipeline that it holds for, since that is the one that will be reported."""
+    metric, ranked = MAIN_METRIC[view.info.task], _best_first(view)
+    left_out = f"batch/left_out/{metric}"
     if view.info.classes and ((counts > 0).sum(axis=0) == 1).all():
         yield Caution(
             f"{view.title}: each {column} holds one class only, so a difference between classes may be one "
             "between batches."
         )
-    if left_out > RISE * usual if metric == "rmse" else left_out < usual - FALL:
+    if parted := [(name, cell) for name, cell in ranked if _worse(metric, cell.metrics[left_out], cell)]:
+        name, cell = parted[0]
         yield Caution(
-            f"{view.title}: the {metric_name(metric)} of {name} goes from {number(usual)} to {number(left_out)} "
-            f"when a whole {column} is held out. Expect the second figure for a new {column}."
+            f"{view.title}: with a whole {column} held out, the {metric_name(metric)} is worse for {len(parted)} "
+            f"of {count(len(ranked), 'cell')}. That of {name} goes from {number(cell.metrics[metric])} to "
+            f"{number(cell.metrics[left_out])}. Expect the second figure for a new {column}."
         )
     if view.info.task == "classification":
-        guess = 1 / len(view.info.classes)
+        name, cell = ranked[0]
+        batch, chance = (cell.metrics[f"batch/predicted/{key}"] for key in ("balanced_accuracy", "chance"))
+        usual, guess = cell.metrics[metric], 1 / len(view.info.classes)
         # As shares of the way from chance to 1, since the two may have different numbers of classes.
-        if (batch - chance) / (1 - chance) > max((usual - guess) / (1 - guess), 0) + FALL:
+        if (batch - chance) / (1 - chance) > max((usual - guess) / (1 - guess), _NOTABLE) + FALL:
             yield Caution(
                 f"{view.title}: the variables tell {column} better than {view.info.target}. {name} has a balanced "
                 f"accuracy of {number(batch)} for {column} (chance: {chance:.2f}) and {number(usual)} for "
                 f"{view.info.target} (chance: {guess:.2f})."
             )
+
+
+def _worse(metric: str, score: float, usual: CellResult) -> bool:
+    return score > RISE * usual.metrics[metric] if metric == "rmse" else score < usual.metrics[metric] - FALL

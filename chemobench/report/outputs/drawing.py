@@ -99,7 +99,8 @@ def densities(axes: Axes, x: np.ndarray, labels: np.ndarray, classes: Sequence[o
             width * np.sqrt(2 * np.pi)
         )
         axes.fill_between(grid, height, fc=(look["color"], 0.15), ec=look["color"], lw=0.8)
-        dots(axes, np.column_stack([own, 0 * own]), len(x), clip_on=False, zorder=3, **look)
+        rug = np.column_stack([own, np.full(len(own), 0.025 + 0.035 * index)])
+        dots(axes, rug, len(x), transform=axes.get_xaxis_transform(), **look)
     axes.set(ylabel="Density", ylim=(0, None), xmargin=0)
 
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from chemobench.report import style
 from chemobench.report.blocks import Block, Table
 from chemobench.report.outputs import drawing
-from chemobench.report.outputs.views import View
+from chemobench.report.outputs.views import View, span
 from chemobench.report.wording import number, precision
 from chemobench.stats import levels
 
@@ -94,7 +94,7 @@ def error_by_level(view: View) -> Iterator[Block]:
     tables = [levels.by_level(cell.tables["predictions"]) for cell in view.cells]
     ranges = tables[0][["low", "high"]].itertuples(index=False)
     columns = {
-        ("", "Level"): [f"{low:g}" if low == high else f"{low:g} to {high:g}" for low, high in ranges],
+        ("", "Level"): [span(low, high) for low, high in ranges],
         ("", "Samples"): tables[0]["samples"],
     }
     for name, table in zip(view.names, tables, strict=True):
@@ -124,7 +124,8 @@ def detection_limit(view: View, *, blank: float = 0.0) -> Iterator[Block]:
     caption = (
         f"Amounts are distances from the blank, {blank:g}, which {found['blanks'][0]} independent samples have. "
         "LOD and LOQ are 3.3 and 10 times the SD of their held-out predictions, over the slope of predicted on "
-        "measured. A sample is detected if it is predicted beyond the blanks' one-sided 95% limit; the last column "
+        "measured; they assume that blends scatter as blanks do. "
+        "A sample is detected if it is predicted beyond the blanks' one-sided 95% limit; the last column "
         "is the lowest level from which that held for 95% of the predictions. A dash is a limit that was not reached."
     )
     formats = {"False alarms": ".1%", "95% detected from": ".4g", "LOD": ".3g", "LOQ": ".3g"}

@@ -50,7 +50,8 @@ def _findings(view: View, tests: pd.DataFrame) -> Iterator[str]:
     below, adjusted = tests["p"] < about["alpha"], tests["p_bh"] < about["alpha"]
     yield (
         f"p is below {about['alpha']:g} for {below.sum():,} of {count(len(tests), 'variable')}, and for "
-        f"{adjusted.sum():,} after the Benjamini-Hochberg adjustment{f' ({named(adjusted)})' * adjusted.any().item()}."
+        f"{adjusted.sum():,} after the Benjamini-Hochberg adjustment"
+        + (f": {named(adjusted)}." if adjusted.any() else ".")
     )
     if about["log"] and not tests["logged"].all():
         yield f"Left unlogged, for values at or below zero: {named(~tests['logged'])}."

@@ -87,6 +87,10 @@ def views(cells: Sequence[CellResult]) -> list[View]:
     return [View(members) for members in same.values()]
 
 
+def span(low: float, high: float) -> str:
+    return f"{low:g}" if low == high else f"{low:g} to {high:g}"
+
+
 def first_rows(frame: pd.DataFrame, top: int) -> tuple[pd.DataFrame, str]:
     """At most `top` variables, or all for 0, and a sentence for the caption if any is left out."""
     if not top or len(frame) <= top:
