@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from chemobench.cli import interrupt
+
 
 def ui(
     name: Annotated[
@@ -38,4 +40,5 @@ def ui(
             threading.Thread(target=webbrowser.open, args=[url], daemon=not opened.backend.is_server).start()
 
     with suppress(KeyboardInterrupt):
+        interrupt.release()  # the server has to be shut down
         serve(opened, name, port, ready)
