@@ -9,9 +9,12 @@ __version__ = "0.1.0"
 _HOMES = {
     "Dataset": "data.dataset",
     "InputError": "errors",
+    "Model": "model.fitted",
     "Results": "api",
     "benchmark": "api",
+    "fit": "api",
     "load": "api",
+    "load_model": "model.fitted",
 }
 __all__ = list(_HOMES)
 

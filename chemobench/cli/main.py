@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 
 import chemobench
+from chemobench.cli.fit import fit
 from chemobench.cli.inspect import inspect
 from chemobench.cli.listing import list_options
+from chemobench.cli.predict import predict
 from chemobench.cli.report import report
 from chemobench.cli.run import run
 from chemobench.cli.ui import ui
@@ -19,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, ui, report, inspect):
+for command in (run, ui, report, inspect, fit, predict):
     app.command()(command)
 app.command("list")(list_options)
 

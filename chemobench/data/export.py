@@ -1,11 +1,16 @@
-"""Tables as CSV that a spreadsheet opens safely."""
+"""Tables as CSV that a spreadsheet opens safely, and files that are written whole."""
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
+
+from chemobench.errors import InputError, RunError
 
 # A spreadsheet evaluates such a cell, quoted or not, unless it is a plain number.
 _FORMULA = re.compile(r"(?![+-]?\d*\.?\d+(?:[eE][+-]?\d+)?$)[=+\-@\t\r].", re.DOTALL)
@@ -30,3 +35,31 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     out = io.BytesIO()
     csv.write_csv(pa.table(columns, names=[_as_text(name) for name in table.columns]), out)
     return out.getvalue()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write into one line."""
+    try:
+        yield
+    except OSError as error:
+        wrong_place = isinstance(
+            error, FileExistsError | NotADirectoryError | IsADirectoryError | PermissionError
+        )
+        raise (InputError if wrong_place else RunError)(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """If the disk fills up or the process is stopped, what was there stays."""
+    with writing(path):
+        if path.exists() and not path.is_file():  # such as /dev/stdout
+            path.write_bytes(content)
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{target.name}.partial")
+        try:
+            draft.write_bytes(content)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -34,8 +34,11 @@ def load(source: Source, **options: Any) -> Dataset:
     return found[0]
 
 
-def load_all(source: Source, **options: Any) -> list[Dataset]:
-    """One data set for each target, and for each value of the column that `per` names."""
+def load_all(source: Source, *, numbered: bool = False, **options: Any) -> list[Dataset]:
+    """One data set for each target, and for each value of the column that `per` names.
+
+    With `numbered`, rows without names are named by their place in the source, before any is left out.
+    """
     asked = ReadOptions.parse(options)
     origin: Path | pd.DataFrame | Dataset
     if isinstance(source, str) and source in CATALOGUE:
@@ -54,6 +57,8 @@ def load_all(source: Source, **options: Any) -> list[Dataset]:
         if given := getattr(asked, name):
             asked = replace(asked, **{name: _locate(given, origin)})  # type: ignore[arg-type]
     whole = _whole(origin, asked)
+    if numbered and whole.samples is None:
+        whole = replace(whole, samples=list(range(1, len(whole.X) + 1)))
     test = None
     if asked.test:
         path, sheet = _file_and_sheet(asked.test)

@@ -82,13 +82,17 @@ def describe_axis(axis: np.ndarray) -> str:
     return f"{counted(len(axis), 'point')} from {axis[0]:g} to {axis[-1]:g}"
 
 
+def require_units(data: Dataset, axis_unit: str, signal_unit: str, whose: str) -> None:
+    for wanted, found in ((axis_unit, data.axis_unit), (signal_unit, data.signal_unit)):
+        if wanted and found and wanted != found:
+            raise InputError(
+                f"{data.name} is in {found}, but {whose} is in {wanted}. Units are never converted."
+            )
+
+
 def with_test_rows(data: Dataset, test: Dataset, interpolate: bool) -> Dataset:
     """Append the rows of an external test set, marked as held out."""
-    for ours, theirs in ((data.axis_unit, test.axis_unit), (data.signal_unit, test.signal_unit)):
-        if ours and theirs and ours != theirs:
-            raise InputError(
-                f"{test.name} is in {theirs}, but {data.name} is in {ours}. Units are never converted."
-            )
+    require_units(test, data.axis_unit, data.signal_unit, data.name)
     test = match_variables(test, data.variables, data.axis, interpolate)
     both = (data, test)
 

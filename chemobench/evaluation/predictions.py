@@ -68,12 +68,7 @@ class Predictions:
         classes = self.problem.classes
         if not self.modelled or self.scores is None:
             return self.value, classes
-        count, best = (self.scores >= 0).sum(axis=1), np.array(self.modelled)[self.scores.argmax(axis=1)]
-        return np.select([count == 0, count > 1], [len(classes), len(classes) + 1], best), (
-            *classes,
-            NONE,
-            SEVERAL,
-        )
+        return accepted_as(self.scores, self.modelled, classes)
 
     def table(self) -> pd.DataFrame:
         problem, (codes, names) = self.problem, self.outcomes()
@@ -109,6 +104,15 @@ class Predictions:
         return metrics.exact_accuracy(
             metrics.confusion(self.true[first], called, 0 * first, len(problem.classes))[0]
         )
+
+
+def accepted_as(
+    scores: np.ndarray, modelled: tuple[int, ...], classes: tuple[str, ...]
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The outcomes of class models with these (m, modelled) scores, as codes and their names."""
+    count, best = (scores >= 0).sum(axis=1), np.array(modelled)[scores.argmax(axis=1)]
+    codes = np.select([count == 0, count > 1], [len(classes), len(classes) + 1], best)
+    return codes, (*classes, NONE, SEVERAL)
 
 
 def _text(names: object, codes: np.ndarray) -> pd.Series:

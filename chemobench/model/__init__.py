@@ -1,0 +1,1 @@
+"""A cell fitted to all rows: making it, saving it, and predicting new samples."""
