@@ -12,7 +12,8 @@ from chemobench.kernels.training import Training, quantiles
 
 @dataclass(frozen=True, eq=False)
 class Subspace:
-    mean: np.ndarray  # (F, B, 1, p)
+    center: np.ndarray  # (F, B, 1, p) in the units of the matrix's raw values
+    weight: np.ndarray  # (F, B, 1, p)
     directions: np.ndarray  # (F, B, k, p); zero beyond an item's count
     precisions: np.ndarray  # (F, B, 1, k): one over each component's variance, or zero
 
@@ -21,7 +22,12 @@ class Subspace:
         """Up to `count` components, and always one fewer than the rank: Q needs a residual to learn from."""
         squares, directions = pca.leading(rows, count + 1)
         kept = np.arange(squares.shape[-1]) < (squares > 0).sum(axis=-1, keepdims=True) - 1
-        return cls(rows.mean, directions * kept.swapaxes(-1, -2), inverse(squares * kept) * (rows.count - 1))
+        # Scaling drops a constant variable, yet a marker that the class never shows must count against a row.
+        # It is scaled like the variable that varies least.
+        X = rows.X
+        weight = np.where(X.used & (X.weight == 0), X.weight.max(axis=-1, keepdims=True), X.weight)
+        precisions = inverse(squares * kept) * (rows.count - 1)
+        return cls(rows.centered.center, weight, directions * kept.swapaxes(-1, -2), precisions)
 
     @property
     def count(self) -> np.ndarray:
@@ -29,8 +35,8 @@ class Subspace:
         return (self.precisions > 0).sum(axis=-1, keepdims=True)
 
     def distances(self, X: Matrix) -> tuple[np.ndarray, np.ndarray]:
-        """T² and Q, each (F, B, 1, m)."""
-        deviations = X.rescale(self.mean, np.ones(1)).dense()
+        """T² and Q, each (F, B, 1, m), of rows that went through the same steps as the training rows."""
+        deviations = (X.values - self.center) * self.weight
         squared = (self.directions @ deviations.swapaxes(-1, -2)) ** 2
         beside = dot(deviations, deviations).swapaxes(-1, -2) - squared.sum(axis=2, keepdims=True)
         return self.precisions @ squared, np.maximum(beside, 0)

@@ -140,6 +140,15 @@ def test_a_class_of_two_rows_accepts_nothing_and_says_so(name, components, tmp_p
         assert "Acceptance plot" in results.report(tmp_path).read_text()
 
 
+@pytest.mark.parametrize("scale", ["autoscale", "center", "none"])
+def test_a_marker_that_the_class_never_shows_rejects_a_sample(scale):
+    random, y = np.random.default_rng(0), np.arange(80) % 2
+    data = cb.Dataset(np.column_stack([random.normal(size=(80, 5)), 20 * y]) / 1000, y)
+    metrics = synthetic.cell(data, scale=scale, classifier="ddsimca", **FEW).metrics
+    assert metrics["specificity"] == 1
+    assert metrics["sensitivity"] > 0.7
+
+
 def test_a_step_that_uses_labels_cannot_come_before_a_class_model():
     [result] = synthetic.sweep(WINE, selector="vip", classifier="ddsimca").cells
     assert result.status == "skipped"
