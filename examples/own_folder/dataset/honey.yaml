@@ -1,0 +1,2 @@
+source: honey_simulated.csv  # beside this file
+target: flower
