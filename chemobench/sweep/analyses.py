@@ -44,8 +44,9 @@ def analyse(cells: Sequence[Cell], requests: Iterable[Request]) -> dict[str, Tab
         cell = by_id[request.cell]
         try:
             tables = request.analysis(cell, **request.options)
-        except ValueError as error:  # a step that cannot take these data must not cost the sweep its report
-            tables = {REASON: pd.DataFrame({REASON: [str(error)]})}
+        except Exception as error:  # a step that fails on these data must not cost the sweep its report
+            reason = str(error) if isinstance(error, NotApplicable) else f"{type(error).__name__}: {error}"
+            tables = {REASON: pd.DataFrame({REASON: [reason.partition("\n")[0]]})}
         named = {f"{request.key} {name}": table for name, table in tables.items()}
         found.setdefault(cell.info.data_digest, {}).update(named)
     return found
@@ -166,10 +167,9 @@ def spectra(cell: Cell, *, by: str = "", highest: str = "") -> Tables:
     by, highest = _present(problem, by), _present(problem, highest)
     labels = pd.Series(_column(problem, by))
     if labels.dtype.kind in "fi" and labels.nunique() > _MOST_SPECTRA:
-        ranges = labels.groupby(pd.qcut(labels, 5, labels=False, duplicates="drop"))
-        labels = (
-            ranges.transform("min").map("{:g}".format) + " to " + ranges.transform("max").map("{:g}".format)
-        )
+        fifths = pd.qcut(labels, 5, duplicates="drop").cat.remove_unused_categories()
+        ends = labels.groupby(fifths, observed=True).agg(["min", "max"]).to_numpy()
+        labels = fifths.cat.rename_categories([f"{low:g} to {high:g}" for low, high in ends])
     rows = np.ones(len(labels), bool)
     if by and highest:
         level = pd.Series(_column(problem, highest))
@@ -178,6 +178,8 @@ def spectra(cell: Cell, *, by: str = "", highest: str = "") -> Tables:
     tables = {"about": about}
     for name, axes in (("measured", ("impute",)), ("preprocessed", _PREPROCESSED)):
         X, variables = _after(work, axes)
-        means = pd.DataFrame(X[rows], columns=variables["axis"]).groupby(labels[rows].to_numpy()).mean()
-        tables[name] = means.rename_axis("label").melt(ignore_index=False).reset_index()
+        means = pd.DataFrame(X, columns=variables["axis"])[rows].groupby(labels[rows], observed=True).mean()
+        tables[name] = (
+            means.set_axis(means.index.tolist()).rename_axis("label").melt(ignore_index=False).reset_index()
+        )
     return tables

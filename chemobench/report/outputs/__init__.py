@@ -49,6 +49,8 @@ def _blocks(output: Output, record: SweepRecord, cells: Sequence[CellResult]) ->
     kind, ready = output.kind, []
     missing: dict[str, list[str]] = {}
     suited = [view for view in chosen if view.info.task in kind.tasks]
+    if kind.analysis:  # the same data under two tasks, such as classification and class modelling
+        suited = list({(view.title, view.info.data_digest): view for view in suited}.values())
     if not suited:
         yield Paragraph(
             f"Not shown: it is for {listing(kind.tasks).replace('_', ' ')}, and no such cell ran."

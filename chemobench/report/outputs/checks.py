@@ -112,9 +112,10 @@ def _batch_cautions(view: View, column: str, counts: pd.DataFrame) -> Iterator[C
     if parted := [(name, cell) for name, cell in ranked if _worse(metric, cell.metrics[left_out], cell)]:
         name, cell = parted[0]
         yield Caution(
-            f"{view.title}: with a whole {column} held out, the {metric_name(metric)} is worse for {len(parted)} "
-            f"of {count(len(ranked), 'cell')}. That of {name} goes from {number(cell.metrics[metric])} to "
-            f"{number(cell.metrics[left_out])}. Expect the second figure for a new {column}."
+            f"{view.title}: the {metric_name(metric)} of {name} goes from {number(cell.metrics[metric])} to "
+            f"{number(cell.metrics[left_out])} when a whole {column} is held out. Expect the second figure "
+            f"for a new {column}."
+            + (f" The two part for {len(parted)} of the {len(ranked)} cells." if len(ranked) > 1 else "")
         )
     if view.info.task == "classification":
         name, cell = ranked[0]

@@ -48,10 +48,11 @@ def _findings(view: View, tests: pd.DataFrame) -> Iterator[str]:
         return listing(tests["variable"][rows].tolist(), 12)
 
     below, adjusted = tests["p"] < about["alpha"], tests["p_bh"] < about["alpha"]
+    strongest = listing(tests[adjusted].sort_values("p", kind="stable")["variable"].tolist(), 12)
     yield (
         f"p is below {about['alpha']:g} for {below.sum():,} of {count(len(tests), 'variable')}, and for "
         f"{adjusted.sum():,} after the Benjamini-Hochberg adjustment"
-        + (f": {named(adjusted)}." if adjusted.any() else ".")
+        + (f": {strongest}." if strongest else ".")
     )
     if about["log"] and not tests["logged"].all():
         yield f"Left unlogged, for values at or below zero: {named(~tests['logged'])}."
