@@ -13,8 +13,8 @@ def fit_seconds(pipeline: Pipeline, n: int, p: int) -> tuple[float, float]:
         if step.slow:
             trees = getattr(step.estimator, "n_estimators", None) or 500
             seconds = trees * n * (2e-7 + 1e-7 * width**0.5)
-        elif not step.batched:
-            seconds = 1e-3 + 5e-8 * n * width
+        elif step.one_at_a_time:
+            seconds = 6e-4 + 2e-8 * n * n if step.batched else 1e-3 + 5e-8 * n * width
         else:
             per_fold += (2e-10 if step.axis == "scale" else 3e-9) * n * width
             shares_rows = step.axis == "model" and per_item == 0

@@ -19,6 +19,10 @@ class Step:
     def batched(self) -> bool:
         return isinstance(self.estimator, Batched)
 
+    @property
+    def one_at_a_time(self) -> bool:
+        return not self.batched or self.estimator.one_at_a_time
+
 
 Steps = tuple[Step, ...]
 
@@ -56,7 +60,7 @@ class Pipeline:
     def batched(self) -> bool:
         """Whether everything that a permutation refits is batched."""
         first = next((k for k, step in enumerate(self.steps) if step.learns == "labels"), -1)
-        return all(step.batched for step in self.steps[first:])
+        return not any(step.one_at_a_time for step in self.steps[first:])
 
     @property
     def rowwise(self) -> Steps:

@@ -72,6 +72,7 @@ class Batched(BaseEstimator):
 
     learns: ClassVar[Learns] = "labels"
     needs: ClassVar[str] = ""  # "spectrum" or "reference"
+    one_at_a_time: ClassVar[bool] = False  # it shares some work, but still solves each item by itself
     reads_masks: ClassVar[bool] = False  # otherwise, selected variables are first copied together
 
     def fit_batch(self, batch: Batch) -> Any:

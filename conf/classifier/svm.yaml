@@ -1,4 +1,4 @@
-_target_: sklearn.svm.SVC
+_target_: chemobench.methods.SVMClassifier
 kernel: rbf
 C: 1.0
 gamma: scale

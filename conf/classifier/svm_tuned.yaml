@@ -1,7 +1,4 @@
-_target_: chemobench.methods.SVMClassifier
+defaults: [svm, _self_]
 _tune_:
   C: [1, 10, 100, 1000]
   relative_gamma: [1, 0.1, 0.01]
-_about_:
-  title: a support vector machine
-  cite: [cortes1995]

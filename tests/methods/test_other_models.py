@@ -50,7 +50,7 @@ def test_qda_survives_permutation_folds_that_leave_a_class_too_small():
 def test_the_svm_is_scikit_learns_in_any_unit():
     X = StandardScaler().fit_transform(WINE.X)
     wanted = SVC(C=10, gamma=0.1 / 13).fit(X, WINE.y).decision_function(X)
-    found = methods.SVMClassifier(10, 0.1).fit(X * 1e-4, WINE.y).decision_function(X * 1e-4)
+    found = methods.SVMClassifier(10, relative_gamma=0.1).fit(X * 1e-4, WINE.y).decision_function(X * 1e-4)
     np.testing.assert_allclose(found, wanted, atol=1e-3)
 
 
