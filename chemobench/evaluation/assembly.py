@@ -147,12 +147,13 @@ class _Parts:
                 )
         for name in (name for name in names if name.startswith("count/")):
             _, axis, parameter = name.split("/")
-            fewest, capped = self._per_fold(name).min(), self._per_fold(f"capped/{axis}/{parameter}").sum()
+            counts, capped = self._per_fold(name), self._per_fold(f"capped/{axis}/{parameter}")
             if parameter == "n_components":
-                self.metrics["components"] = fewest
-            if capped:
+                self.metrics["components"] = counts.min()
+            if capped.any():
+                fewest = counts[capped].min()
                 self.notes.append(
-                    f"The {axis}'s {parameter} was capped in {capped} folds, to as few as {fewest}."
+                    f"The {axis}'s {parameter} was capped in {capped.sum()} fits, to as few as {fewest}."
                 )
         if "chosen" in names:
             chosen, candidates = self._per_fold("chosen"), self.trial.pipeline.candidates

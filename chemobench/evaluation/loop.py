@@ -26,13 +26,13 @@ class Outcome:
 
 
 def fold_loop(
-    inputs: Inputs, folds: Folds, y: np.ndarray, work: Sequence[tuple[Pipeline, Measure]], strict: bool = True
+    inputs: Inputs, root: Stage, y: np.ndarray, work: Sequence[tuple[Pipeline, Measure]], strict: bool = True
 ) -> list[Outcome]:
-    """Fits each pipeline on every fold with each of the (B, n) label vectors, and measures it.
+    """Fits each pipeline on every fold of `root` with each of the (B, n) label vectors, and measures it.
 
     A pipeline that raises does not stop the others.
     """
-    root = Stage.first(inputs.X, inputs.columns, folds)
+    folds = root.folds
     outcomes = [Outcome() for _ in work]
     parts: list[list[Arrays]] = [[] for _ in work]
     chosen: dict[int, np.ndarray] = {}
@@ -119,7 +119,7 @@ def _tune(pipeline: Pipeline, inputs: Inputs, folds: Folds, y: np.ndarray, stric
             if pipeline.one_class:  # one tiny class must not cost the others their models
                 continue
             raise NotApplicable("Tuning needs at least two independent training samples.")
-        outcomes = fold_loop(inputs, inner, y, work, strict)
+        outcomes = fold_loop(inputs, inputs.stage(inner), y, work, strict)
         fitted = [k for k, outcome in enumerate(outcomes) if not outcome.error]
         for outcome in outcomes:  # a candidate that cannot apply drops out, unless all do
             if outcome.error and not (fitted and isinstance(outcome.error, NotApplicable)):

@@ -50,7 +50,7 @@ def refit(problem: Problem, trial: Trial, seed: int) -> list[Refit]:
     inputs, pipeline, found = Inputs.of(problem, (), seed), trial.pipeline, []
     whole = Folds.whole(len(problem.y))
     for folds in [whole.within(problem.y == own) for own in trial.modelled] or [whole]:
-        [outcome] = fold_loop(inputs, folds, problem.y[None], [(pipeline, _chain)])
+        [outcome] = fold_loop(inputs, inputs.stage(folds), problem.y[None], [(pipeline, _chain)])
         if outcome.error:
             raise outcome.error
         k = outcome.arrays["chosen"].item() if pipeline.tuned else 0

@@ -75,8 +75,11 @@ def labels(cells: Sequence[CellInfo]) -> dict[str, str]:
     """Short names by cell id, which spell out only what tells the cells of one data set apart."""
     varying: dict[str, set[str]] = {}
     seen: dict[tuple[str, str], Any] = {}
+    overridden = {key for cell in cells for key in cell.overrides}
     for cell in cells:
-        for key, value in {**cell.axes, **cell.overrides}.items():
+        # One that was left at its default differs from one that was set.
+        values = {key: cell.parameters[key] for key in overridden if key in cell.parameters}
+        for key, value in {**cell.axes, **values, **cell.overrides}.items():
             if seen.setdefault((cell.dataset, key), value) != value:
                 varying.setdefault(cell.dataset, set()).add(key)
 

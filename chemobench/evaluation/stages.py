@@ -29,6 +29,9 @@ class Inputs:
     seed: int
     applied: int = 0  # how many of each pipeline's steps X has been through
 
+    def stage(self, folds: Folds) -> "Stage":
+        return Stage.first(self.X, self.columns, folds)
+
     @classmethod
     def of(cls, problem: Problem, rowwise: Steps, seed: int) -> "Inputs":
         X, columns, applied = problem.values, np.arange(problem.values.shape[1]), 0

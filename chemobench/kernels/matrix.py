@@ -23,6 +23,17 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return (left.reshape(folds, -1, a) @ right[:, 0]).reshape(len(right), labels, k, -1)
 
 
+def masked_product(left: np.ndarray, train: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """(left * train) @ right. Rows that train in all folds are added up once, so leave-one-out is linear in n."""
+    always = train.all(axis=0, keepdims=True)
+    others = np.flatnonzero(~always)
+    if len(train) < 4 or len(left) > 1 or len(right) > 1 or len(others) > train.shape[-1] // 2:
+        return product(left * train, right)
+    return product(left * always, right) + product(
+        left[..., others] * train[..., others], right[:, :, others]
+    )
+
+
 def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Inner products along the last axis, which is kept with length 1."""
     return np.einsum("...i,...i->...", left, right)[..., None]
@@ -106,11 +117,10 @@ class Matrix:
         vectors = vectors * self.weight
         return product(vectors, self.values.swapaxes(-1, -2)) - dot(vectors, self.center)
 
-    def sums(self, weights: np.ndarray) -> np.ndarray:
-        """Sums of the rows, (F, B, k, p), under (F, B, k, n) weights."""
-        return (
-            product(weights, self.values) - weights.sum(axis=-1, keepdims=True) * self.center
-        ) * self.weight
+    def sums(self, weights: np.ndarray, train: np.ndarray) -> np.ndarray:
+        """(F, B, k, p) sums of the (F, 1, 1, n) training rows under (F, B, k, n) weights."""
+        totals = masked_product(weights, train, np.ones((1, 1, train.shape[-1], 1)))
+        return (masked_product(weights, train, self.values) - totals * self.center) * self.weight
 
     def _cheaper_dense(self, vectors: np.ndarray) -> bool:
         return self.shape[1] == 1 and self.shape[2] <= vectors.shape[1] * vectors.shape[2]

@@ -101,9 +101,18 @@ class Path:
         return np.sqrt(used.sum(axis=-1, keepdims=True) * (shares.swapaxes(-1, -2) @ weights**2))
 
 
-def path(batch: Batch, balanced: bool = False) -> Path:
-    """PLS of the batch's Y on its X. `balanced` centres and scales by moments that weigh all classes alike."""
-    return remember(batch.memo, ("pls", balanced), lambda: _balanced(batch) if balanced else _plain(batch))
+def path(batch: Batch, count: int = 5, balanced: bool = False) -> Path:
+    """PLS of the batch's Y on its X, in the form that is cheapest for `count` components.
+
+    `balanced` centres and scales by moments that weigh all classes alike.
+    """
+    if balanced:
+        return remember(batch.memo, "balanced pls", lambda: _balanced(batch))
+    _, labels, n, p = batch.rows.X.shape
+    rank, products = min(n, p), batch.label_count * (2 * count + batch.n_classes)
+    # One decomposition that all label vectors share, against products with X for each of them.
+    shared = labels == 1 and batch.label_count > 1 and rank * n * p + 12 * rank**3 < 2 * products * n * p
+    return remember(batch.memo, ("pls", shared), lambda: _plain(batch, shared))
 
 
 def _contrasts(batch: Batch) -> np.ndarray:
@@ -111,14 +120,11 @@ def _contrasts(batch: Batch) -> np.ndarray:
     return helmert(batch.n_classes) if batch.n_classes > 1 else np.eye(1)
 
 
-def _plain(batch: Batch) -> Path:
+def _plain(batch: Batch, on_basis: bool) -> Path:
     rows, contrasts = batch.rows, _contrasts(batch)
-    responses = contrasts @ batch.Y if batch.n_classes else batch.Y - batch.y_mean
+    responses = contrasts @ batch.responses
     shared = (rows.squares.sum(axis=-1, keepdims=True), rows.mean, batch.y_mean, contrasts)
-    _, labels, n, p = rows.X.shape
-    rank = min(n, p)
-    # Operations for a typical five components directly, against one decomposition that all labels share.
-    if labels > 1 or batch.label_count == 1 or 20 * batch.label_count * n * p < rank * n * p + 20 * rank**3:
+    if not on_basis:
         return Path(rows.sums(responses), rows.scatter_times, *shared)
     basis = pca.basis(rows)
     return Path(basis.sums(responses), lambda vectors: vectors * basis.squares, *shared, basis)
@@ -126,14 +132,14 @@ def _plain(batch: Batch) -> Path:
 
 def _balanced(batch: Batch) -> Path:
     rows, contrasts = batch.rows, _contrasts(batch)
-    mean, variance = moments(rows.X, (inverse(batch.totals).swapaxes(-1, -2) @ batch.Y) * rows.train)
+    mean, variance = moments(rows.X, rows.train, inverse(batch.totals).swapaxes(-1, -2) @ batch.Y)
     x_mean, scale = (mean - rows.X.center) * rows.X.weight, inverse(np.sqrt(variance) * rows.X.weight)
     X = rows.X.rescale(x_mean, scale)
     y_mean = (batch.totals > 0) / batch.classes_present
     x_squares = (rows.squares + rows.count * (rows.mean - x_mean) ** 2) * scale**2
     return Path(
-        X.sums(contrasts @ (batch.Y - y_mean) * rows.train),
-        lambda vectors: X.sums(X.times(vectors) * rows.train),
+        X.sums(contrasts @ (batch.Y - y_mean), rows.train),
+        lambda vectors: X.sums(X.times(vectors), rows.train),
         x_squares.sum(axis=-1, keepdims=True),
         x_mean,
         y_mean,

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from chemobench.kernels.matrix import Matrix, dot, inverse, product, remember
+from chemobench.kernels.matrix import Matrix, dot, inverse, masked_product, product, remember
 
 
 def _about_origin(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
@@ -21,12 +21,14 @@ def _about_origin(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
     return X.values - origin, origin
 
 
-def moments(X: Matrix, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Mean and mean squared deviation of X's raw values, (F, B, 1, p), under (F, B, 1, n) weights."""
-    weights = weights * inverse(weights.sum(axis=-1, keepdims=True))
+def moments(X: Matrix, train: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Mean and mean squared deviation, (F, B, 1, p), of X's raw training values under (F, B, 1, n) weights."""
+    ones = np.ones((1, 1, 1, train.shape[-1]))
+    weights = ones if weights is None else weights
+    share = inverse(masked_product(weights, train, ones.swapaxes(-1, -2)))
     shifted, origin = _about_origin(X)
-    mean = product(weights, shifted)
-    square = product(weights, np.square(shifted, out=shifted))
+    mean = masked_product(weights, train, shifted) * share
+    square = masked_product(weights, train, np.square(shifted, out=shifted)) * share
     variance = square - mean**2
     mean += origin
     # Anything less is rounding, and the variable is constant.
@@ -104,7 +106,7 @@ class Training:
         _, labels, _, p = self.X.shape
         if labels == 1 and p <= weights.shape[1] * weights.shape[2]:
             return product(weights, remember(self.memo, "zeroed", self.zeroed))
-        return self.centered.sums(weights * self.train)
+        return self.centered.sums(weights, self.train)
 
     def scatter(self) -> np.ndarray:
         """(F, B, p, p): X'X of the centred training rows."""
@@ -140,9 +142,9 @@ class Training:
         # Taking off an extreme held-out row would cancel the training rows' digits.
         if np.any((np.diagonal(total[0, 0]) > 1e4 * variance * self.count) & (variance > 0)):
             return None
-        rows = np.argsort(self.train[:, 0, 0], axis=1, kind="stable")[:, :held]
-        out = ~np.take_along_axis(self.train[:, 0, 0], rows, axis=1)
-        others = (shifted[0, 0][rows] * out[..., None])[:, None]
+        fold, row = np.nonzero(~self.train[:, 0, 0])
+        others = np.zeros((len(self.train), 1, held, p))
+        others[fold, 0, np.arange(len(fold)) - np.searchsorted(fold, fold)] = shifted[0, 0, row]
         return total, np.concatenate([others, np.sqrt(self.count) * (mean - origin)], axis=2)
 
 
@@ -180,12 +182,20 @@ class Batch:
     @cached_property
     def totals(self) -> np.ndarray:
         """(F, B, g, 1) sums of Y over the training rows: the class sizes."""
-        return product(self.Y, self.rows.train.swapaxes(-1, -2).astype(float))
+        return masked_product(self.Y, self.rows.train, np.ones((1, 1, self.y.shape[1], 1)))
 
     @cached_property
     def y_mean(self) -> np.ndarray:
         """(F, B, g, 1)"""
         return self.totals / self.rows.count
+
+    @cached_property
+    def responses(self) -> np.ndarray:
+        """Y to multiply centred rows by. A number is first taken about a training value, so no digits cancel."""
+        always = self.rows.train.all(axis=0).ravel()
+        if self.n_classes:
+            return self.Y
+        return self.Y - (self.Y[..., always.argmax(), None] if always.any() else self.y_mean)
 
     @cached_property
     def y_squares(self) -> np.ndarray:

@@ -10,7 +10,7 @@ from chemobench.kernels.training import Batch
 
 def explained_rows(batch: Batch) -> np.ndarray:
     """(F, B, q, p) M, such that M'M is the part of the correlation matrix that the target explains."""
-    sums = batch.rows.standardized.sums(batch.Y if batch.n_classes else batch.Y - batch.y_mean)
+    sums = batch.rows.standardized.sums(batch.responses)
     return sums * inverse(
         np.sqrt((batch.totals if batch.n_classes else batch.y_squares) * (batch.rows.count - 1))
     )

@@ -90,7 +90,7 @@ class ShrinkageLDA(_Discriminant):
 
 
 def _least_squares(batch: Batch, basis: pca.Basis, penalty: float) -> LinearModel:
-    coef = basis.sums(batch.Y - batch.y_mean) * inverse(basis.squares + penalty) * (basis.squares > 0)
+    coef = basis.sums(batch.responses) * inverse(basis.squares + penalty) * (basis.squares > 0)
     return LinearModel(Linear.on(basis, coef, batch.y_mean), "value")
 
 

@@ -27,9 +27,8 @@ class PLSBase(Batched):
 
     def _path(self, batch: Batch) -> tuple[pls.Path, int]:
         wanted = max(batch.n_classes - 1, 2) if self.n_components is None else self.n_components
-        return pls.path(batch, self.scales_per_label), min(
-            whole("n_components", wanted), *batch.rows.X.shape[2:]
-        )
+        count = min(whole("n_components", wanted), *batch.rows.X.shape[2:])
+        return pls.path(batch, count, self.scales_per_label), count
 
     def _kept(self, batch: Batch) -> np.ndarray:
         path, count = self._path(batch)

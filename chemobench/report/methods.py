@@ -165,7 +165,13 @@ def _tuning(infos: Sequence[CellInfo]) -> Prose:
     if not tuned:
         return []
     rules = {"best": "the best score", "one_se": "the one-standard-error rule"}
-    rule = " or ".join(dict.fromkeys(rules[parameters["tuning.rule"]] for parameters in tuned))
+    closest = "the sensitivity closest to 1 − α"
+    tasks = [info.task for info in infos if "tuning.folds" in info.parameters]
+    used = [
+        closest if task == "class_modelling" else rules[p["tuning.rule"]]
+        for task, p in zip(tasks, tuned, strict=True)
+    ]
+    rule = " or ".join(dict.fromkeys(used))
     folds = " or ".join(dict.fromkeys(f"{parameters['tuning.folds']}-fold" for parameters in tuned))
     return [
         f"Tuned parameters were chosen by {rule} in a {folds} cross-validation within each training set. "

@@ -146,7 +146,7 @@ def marginal_means(fit: OneWay, logged: np.ndarray, alpha: float) -> pd.DataFram
 def vif(X: np.ndarray) -> np.ndarray:
     """(p,) variance inflation factors, with gaps filled. NaN if constant, or unless rows outnumber variables."""
     X = Imputer().fit_transform(X)
-    varies = moments(Matrix.of(X), np.ones((1, 1, 1, len(X))))[1].ravel() > 0
+    varies = moments(Matrix.of(X), np.ones((1, 1, 1, len(X)), dtype=bool))[1].ravel() > 0
     factors = np.full(len(varies), np.nan)
     if 0 < varies.sum() < len(X):
         correlations = np.atleast_2d(np.corrcoef(X[:, varies].T))[None, None]

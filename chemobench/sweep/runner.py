@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 from chemobench.evaluation import audit, confounding, jobs
 from chemobench.evaluation.assembly import assemble
@@ -117,14 +118,12 @@ def _tasks(families: Sequence[Sequence[Job]], units: Sequence[_Unit]) -> Iterato
             source, inputs = unit.source, _inputs(unit)
         assert inputs is not None
         bundle: list[Job] = []
-        for job in family:
+        for job, following in zip_longest(family, family[1:]):
             bundle.append(job)
-            if job is family[-1] or sum(job.seconds for job in bundle) >= _TASK_SECONDS:
-                yield Task(
-                    inputs,
-                    bundle,
-                    {number for job in bundle for number in job.trials if units[number].stopped},
-                )
+            shares_folds = following and following.place == job.place and following.labels.start == 0
+            if not following or (not shares_folds and sum(one.seconds for one in bundle) >= _TASK_SECONDS):
+                stopped = {number for one in bundle for number in one.trials if units[number].stopped}
+                yield Task(inputs, bundle, stopped)
                 bundle = []
 
 

@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 from chemobench.errors import InputError
 from chemobench.evaluation import jobs
 from chemobench.evaluation.jobs import Job, Piece
-from chemobench.evaluation.stages import Inputs
+from chemobench.evaluation.stages import Inputs, Stage
 from chemobench.sweep.sources import is_users
 
 _WAVE_BYTES = 256 * 2**20
@@ -33,14 +33,16 @@ class Task:
 
 def perform(task: Task) -> Done:
     stopped, found = set(task.stopped), []
-    for job in task.jobs:
-        alive = {number: trial for number, trial in job.trials.items() if number not in stopped}
-        if isinstance(task.inputs, Exception):
-            pieces = dict.fromkeys(alive, jobs.stopped(job, task.inputs))
-        else:
-            pieces = jobs.run(replace(job, trials=alive), task.inputs) if alive else {}
-        stopped |= {number for number, piece in pieces.items() if piece.reason}
-        found += [(number, pieces.get(number)) for number in job.trials]
+    for _, in_one_place in groupby(task.jobs, lambda job: job.place):
+        roots: dict[int, Stage] = {}
+        for job in in_one_place:
+            alive = {number: trial for number, trial in job.trials.items() if number not in stopped}
+            if isinstance(task.inputs, Exception):
+                pieces = dict.fromkeys(alive, jobs.stopped(job, task.inputs))
+            else:
+                pieces = jobs.run(replace(job, trials=alive), task.inputs, roots) if alive else {}
+            stopped |= {number for number, piece in pieces.items() if piece.reason}
+            found += [(number, pieces.get(number)) for number in job.trials]
     return sum(job.seconds for job in task.jobs), found
 
 
@@ -64,22 +66,28 @@ def pack(task: Task) -> bytes:
     try:
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
-        with suppress(TypeError, pickle.PicklingError):  # it uses a lock or an open file: workers import it
+        with suppress(Exception):  # it uses a lock or an open file: workers import it
             return cloudpickle.dumps(content)
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
     try:
         return cloudpickle.dumps(content)
-    except (TypeError, pickle.PicklingError) as error:
+    except Exception as error:
         raise InputError(f"An estimator cannot be sent to the workers ({error}). Use jobs=1.") from None
 
 
 @lru_cache(maxsize=1)
 def _users_modules(modules: int) -> set[str]:
-    """`modules` only keys the cache."""
-    loaded = list(sys.modules.items())
-    return {name for name, one in loaded if inspect.ismodule(one) and is_users(one) and one.__name__ == name}
+    """But for packages with compiled parts, which cannot travel. `modules` only keys the cache."""
+    loaded = [
+        (name, one) for name, one in list(sys.modules.items()) if inspect.ismodule(one) and is_users(one)
+    ]
+    files = {
+        name: vars(one).get("__file__", "") for name, one in loaded if one.__name__ == name != "__main__"
+    }
+    compiled = {name.partition(".")[0] for name, file in files.items() if not file.endswith(".py")}
+    return {name for name in files if name.partition(".")[0] not in compiled}
 
 
 def data_of(task: Task) -> Inputs | None:

@@ -48,8 +48,8 @@ def calls_made(monkeypatch, owner, name, *overrides):
 
 def test_cells_and_permutations_share_a_folds_components(monkeypatch):
     grid = ["reducer=pca", "reducer.n_components=1,2,3", "classifier=knn,lda,plsda", "validation.repeats=4"]
-    # The splits, the permutation test's folds, and all rows: once for the plots and once for R2Y.
-    assert calls_made(monkeypatch, pca, "_leading", *grid) == 4 + 5 + 2
+    # The splits, the permutation test's folds, and one fit on all rows.
+    assert calls_made(monkeypatch, pca, "_leading", *grid) == 4 + 5 + 1
 
 
 def test_a_sweep_over_component_counts_is_one_fit(monkeypatch):
