@@ -1,0 +1,4 @@
+data: ???
+splits: ???
+reducer: pca
+classifier: lda
