@@ -11,17 +11,21 @@ import pandas as pd
 
 from chemobench.data.export import csv_bytes
 from chemobench.data.load import load
+from chemobench.errors import InputError, RunError
 from chemobench.evaluation.result import CellResult, SweepRecord
 from chemobench.report.files import write_files
 from chemobench.report.results import predictions_table, results_table
 from chemobench.stats.contests import contests
 from chemobench.sweep import runner
+from chemobench.sweep.analyses import Request, analyse
+from chemobench.sweep.cells import Cell
 from chemobench.sweep.plan import Sweep, plan
 
 if TYPE_CHECKING:
+    from chemobench.model.fitted import Model
     from chemobench.tracking.store import Store
 
-__all__ = ["Results", "benchmark", "execute", "load"]
+__all__ = ["Results", "benchmark", "execute", "fit", "load"]
 
 _ALL_FIGURES_UP_TO, _BEST = 50, 5
 
@@ -34,6 +38,7 @@ class Results:
     record: SweepRecord
     reused: int = 0  # cells that were in the store already
     stored_report: str = ""  # where the sweep's report is
+    planned: Sequence[Cell] = ()  # what `fit` needs of each cell
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -56,6 +61,19 @@ class Results:
 
         write_report(report_files(self.cells, [self.record], metric), Path(out))
         return Path(out) / "report.html"
+
+    def fit(self, cell: str | None = None) -> "Model":
+        """A cell fitted to all rows. Name it by its `cell` or `run_id`, or the start of one. Default: the best."""
+        from chemobench.model.build import fit_cell
+
+        if cell is None:
+            found = [contest.best for contest in contests(self.cells)]
+        else:
+            found = [c for c in self.cells if any(i and i.startswith(cell) for i in (c.info.id, c.run_id))]
+        if len(found) != 1:
+            asked = "are the best of a data set" if cell is None else f"have the id '{cell}'"
+            raise InputError(f"{len(found)} cells {asked}. Name one from the table's `cell` column.")
+        return fit_cell(next(one for one in self.planned if one.info.id == found[0].info.id), found[0])
 
     def __repr__(self) -> str:
         statuses = pd.Series([cell.status for cell in self.cells]).value_counts()
@@ -82,8 +100,52 @@ def benchmark(
     values = config if data is None else {"dataset": data} | config
     values = {key: os.fspath(value) if isinstance(value, Path) else value for key, value in values.items()}
     folders = [config_dir] if isinstance(config_dir, str | Path) else config_dir
-    sweep = plan(values, [overrides] if isinstance(overrides, str) else overrides, folders)
+    sweep = checked_plan(values, [overrides] if isinstance(overrides, str) else overrides, folders)
     return execute(sweep, open_store(store) if track else None, force)
+
+
+def fit(
+    run_id: str,
+    out: str | Path,
+    *,
+    store: str | Path | None = None,
+    data: Any = None,
+    config_dir: str | Path | Sequence[str | Path] = (),
+) -> "Model":
+    """Fit a stored cell to all rows, save the model as `out`, and log it in MLflow, at `about["uri"]`.
+
+    `data` is the run's file if that has moved, or its Dataset if it had none.
+    """
+    from chemobench.model.build import fit_cell, planned_again, require_ok
+    from chemobench.tracking.model import log_model
+    from chemobench.tracking.store import Store
+
+    opened = Store(store, create=False)
+    require_ok(result := opened.get(run_id))
+    folders = [config_dir] if isinstance(config_dir, str | Path) else config_dir
+    model = fit_cell(planned_again(result.info, data, folders), result)
+    model.save(out)
+    try:
+        return replace(model, about={**model.about, "uri": log_model(opened, model, Path(out))})
+    except RunError as error:
+        raise RunError(f"The model is saved as {out}, but not logged. {error}") from None
+
+
+def checked_plan(
+    values: Mapping[str, Any], overrides: Iterable[str] = (), config_dirs: Iterable[str | Path] = ()
+) -> Sweep:
+    """The sweep's plan. A mistake in its outputs is raised now, before anything runs."""
+    sweep = plan(values, overrides, config_dirs)
+    _requests(sweep)
+    return sweep
+
+
+def _requests(sweep: Sweep) -> list[Request]:
+    if not sweep.experiment.outputs:
+        return []
+    from chemobench.report.outputs import requests
+
+    return requests(sweep.experiment.outputs, [cell.info for cell in sweep.cells])
 
 
 def open_store(location: str | Path | None) -> "Store":
@@ -117,8 +179,9 @@ def execute(
     advance(1.0)
     # A reused cell takes this sweep's names for it.
     cells = [replace(found[cell.info.id], info=cell.info) for cell in sweep.cells]
-    record = SweepRecord(settings.name, list(names), sweep.experiment.description, sweep.experiment.outputs)
-    results = Results(cells, record, reused)
+    study = (sweep.experiment.description, sweep.experiment.outputs, analyse(sweep.cells, _requests(sweep)))
+    record = SweepRecord(settings.name, list(names), *study)
+    results = Results(cells, record, reused, planned=sweep.cells)
     if store is None:
         return results
     ranked = contests(cells)

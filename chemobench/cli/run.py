@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from chemobench.cli import interrupt
 from chemobench.cli.data_flags import with_data_flags
 
 ConfigDirs = Annotated[
@@ -49,17 +50,19 @@ def run(
     data_options: dict[str, Any],
 ) -> None:
     """Run every combination of the given methods on the same splits, and store each in MLflow."""
+    again = "without --force" if force else "again"
+    interrupt.advise(f"The finished cells are stored: run the same command {again} to go on.")
+
     from chemobench import api
     from chemobench.cli import terminal
     from chemobench.report.files import write_files
-    from chemobench.sweep.plan import plan
 
     flags = {"validation.column": split_by, "classifier.target_class": target_class}
     values: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
     values |= {f"dataset.{name}": value for name, value in data_options.items()}
     if data:
         values["dataset"] = [{"source": Path(path)} for path in data]
-    sweep = plan(values, overrides or (), config_dirs or ())
+    sweep = api.checked_plan(values, overrides or (), config_dirs or ())
     terminal.print_notices(sweep)
     if dry_run:
         terminal.print_cells(sweep)
@@ -67,13 +70,8 @@ def run(
     if out:
         write_files({}, out)  # better to learn now that it cannot be written
     opened = api.open_store(store)
-    try:
-        with terminal.progress_bar(len(sweep.cells)) as progress:
-            results = api.execute(sweep, opened, force, progress)
-    except KeyboardInterrupt:
-        again = "without --force " if force else ""
-        typer.echo(f"Stopped. The finished cells are stored: run the same command {again}to go on.", err=True)
-        raise typer.Exit(130) from None
+    with terminal.progress_bar(len(sweep.cells)) as progress:
+        results = api.execute(sweep, opened, force, progress)
     if out:
         results.write(out)
     terminal.print_results(results, sweep.labels)
