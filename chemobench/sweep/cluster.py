@@ -25,6 +25,8 @@ from chemobench.sweep.tasks import Done, Task, data_of, pack, perform_packed
 
 _PATIENCE = 10  # seconds, for the scheduler and for its first worker
 _PREFIX = "chemobench/"  # of a plugin's name; then come its client and a number
+# These would print a traceback for each fault that gets one line here.
+_LOGGERS = ("distributed", "distributed.client", "tornado.application")
 _GO_ON = "The finished cells are stored: run the same command to go on."
 # Warning filters and thread limits hold for a whole process, so its threads take turns.
 _TURN = threading.Lock()
@@ -35,22 +37,23 @@ class Cluster:
         self._address = address
 
     def __enter__(self) -> Self:
-        self._logger = logging.getLogger("distributed")
-        self._level = self._logger.level
         try:
             self._client = Client(self._address, timeout=_PATIENCE, set_as_default=False)
         except ValueError:
             raise InputError(f"'{self._address}' is no scheduler's address. Write tcp://HOST:PORT.") from None
         except OSError:
             raise RunError(f"No Dask scheduler answers at {self._address}.") from None
-        self._logger.setLevel(logging.CRITICAL)  # it would print a traceback for each fault that we report
+        self._levels = {logger: logger.level for logger in map(logging.getLogger, _LOGGERS)}
+        for logger in self._levels:
+            logger.setLevel(logging.CRITICAL)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         lost = self._client.status != "running"
         with suppress(OSError):
             self._client.close(timeout=1)
-        self._logger.setLevel(self._level)
+        for logger, level in self._levels.items():
+            logger.setLevel(level)
         if isinstance(error, KilledWorker):
             raise RunError(
                 f"One task killed several Dask workers, as when memory runs out. {_GO_ON}"

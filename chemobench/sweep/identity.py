@@ -2,7 +2,6 @@
 
 import dis
 import inspect
-import pickle
 import platform
 import sys
 from contextlib import suppress
@@ -19,7 +18,15 @@ import chemobench
 from chemobench.evaluation.problem import digest
 from chemobench.sweep.sources import is_users, sources, version
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "chemotools", "opencv-contrib-python-headless")
+_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "pandas",
+    "scikit-learn",
+    "chemotools",
+    "pybaselines",
+    "opencv-contrib-python-headless",
+)
 _COMPUTING = ("kernels", "methods", "evaluation", "sweep")
 _WRAPPERS: dict[type, tuple[str, ...]] = {
     MethodType: ("__func__", "__self__"),
@@ -101,7 +108,7 @@ class _Walk:
             return self.of(attributes)
         try:
             return digest(cloudpickle.dumps(value))
-        except (TypeError, RuntimeError, pickle.PicklingError):  # a lock or an open file
+        except Exception:  # a lock, an open file or a handle of compiled code
             return None
 
     def _source(self, module: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import sys
 
 import numpy as np
 import pandas as pd
@@ -69,6 +70,9 @@ def test_a_server_that_goes_away(lab, expected):
     assert message.startswith(f"Error: Cannot write to the store at {server.url}")
     with server:
         lab.completes(expected, "--store", server.url, store="team")
+        fit = [sys.executable, "-m", "chemobench", "fit", "--store", server.url, "--config-dir", "own"]
+        assert "In MLflow: models:/" in lab.launch(*fit, lab.runs("team").pop()).ends(0).out
+        assert any(team.rglob("model.skops"))
 
 
 def test_the_same_sweep_twice_at_once_on_a_new_store(lab, expected):
