@@ -1,5 +1,7 @@
 """Our forests against scikit-learn's: 500 trees on the same 20 splits of the bundled real sets."""
 
+from functools import partial
+
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 import chemobench as cb
@@ -15,11 +17,11 @@ def main():
         if name == "tecator":
             axis, metric, theirs = "regressor", "rmse", RandomForestRegressor(500, max_features=0.333)
         config = BARE | {"data": name, "overrides": ["validation.repeats=20"]}
-        runs = [
-            timed(lambda c=config | {axis: forest}: cb.benchmark(**c).table[metric][0])
-            for forest in ("rf", theirs)
-        ]
+        runs = [timed(partial(cb.benchmark, **config, **{axis: forest})) for forest in ("rf", theirs)]
+        scores = [f"{results.table[metric][0]:.3f}" for _, results in runs]
         print(
-            f"| {name} | {metric} | {runs[0][1]:.3f} | {runs[1][1]:.3f} | {runs[0][0]:.1f} s | {runs[1][0]:.1f} s |",
+            "|",
+            " | ".join([name, metric, *scores, *(f"{seconds:.1f} s" for seconds, _ in runs)]),
+            "|",
             flush=True,
         )

@@ -41,7 +41,5 @@ def main():
         for row in results.itertuples()
     }
     assert max(map(abs, gaps.values())) < 0.02
-    print(
-        f"{data.X.shape}: chemobench {ours:.1f} s, plain Hydra multirun {theirs:.1f} s, {theirs / ours:.1f} × (target 5 ×)"
-    )
+    print(f"chemobench {ours:.1f} s, plain Hydra multirun {theirs:.1f} s, {theirs / ours:.1f} × (target 5 ×)")
     print("Our accuracy less the peer's:", ", ".join(f"{name} {gap:+.3f}" for name, gap in gaps.items()))

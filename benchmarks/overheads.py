@@ -44,10 +44,13 @@ def main():
         assert len(sweep.cells) == 1000
         untracked = timed(lambda: cb.benchmark(overrides=THOUSAND, jobs=1, track=False))[0]
         tracked = timed(lambda: cb.benchmark(overrides=THOUSAND, jobs=1, store=store))[0]
-        print(f"1,000 cells of 100 splits, per cell: configuring {configuring:.1f} ms, computing "
-              f"{untracked - configuring:.1f} ms, storing {tracked - untracked:.1f} ms (target 50 ms without computing)")  # fmt: skip
+        print("1,000 cells of 100 splits, per cell:")
         print(
-            f"The same command again, whole process: {command('run', *THOUSAND, repeats=2):.1f} ms a cell (target 10 ms)"
+            f"  configuring {configuring:.1f} ms and storing {tracked - untracked:.1f} ms (target 50 ms in all)"
+        )
+        print(f"  computing {untracked - configuring:.1f} ms")
+        print(
+            f"  the same command again, whole process: {command('run', *THOUSAND, repeats=2):.1f} ms (target 10 ms)"
         )
 
         for experiment in ("quickstart", "origin", "adulteration"):
