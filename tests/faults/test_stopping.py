@@ -14,6 +14,7 @@ pytestmark = pytest.mark.slow
 
 @contextmanager
 def importing(lab):
+    lab.shut()
     command = lab.start()
     command.until(lambda: command.has_loaded("numpy"))
     yield command
