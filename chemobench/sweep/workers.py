@@ -49,7 +49,7 @@ def _check(settings: Settings) -> None:
         if settings.scheduler:
             raise InputError("A scheduler is used only with backend=dask.")
     elif not find_spec("distributed"):
-        raise InputError("backend=dask needs an extra: pip install 'chemobench[dask]'.")
+        raise InputError("backend=dask needs the dask extra: pip install distributed.")
     elif not settings.scheduler:
         raise InputError("backend=dask needs the address of a running scheduler: scheduler=tcp://HOST:PORT.")
 

@@ -37,7 +37,7 @@ def test_anova_of_a_number_is_the_correlation_test():
     X = np.random.default_rng(0).normal(size=(30, 200))
     y = X[:, :3].sum(axis=1)
     assert np.array_equal(
-        ANOVASelector().fit(X, y).get_support(), stats.pearsonr(X.T, y, axis=1).pvalue < 0.05
+        ANOVASelector().fit(X, y).get_support(), stats.pearsonr(X.T, y[None], axis=1).pvalue < 0.05
     )
 
 
