@@ -1,7 +1,7 @@
 """The pieces that a cell's jobs return, put together as its result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -23,11 +23,17 @@ def assemble(
     pieces = sorted(
         pieces, key=lambda piece: (piece.kind != "validate", piece.kind, piece.first, piece.labels.start)
     )
-    if stopped := next((piece for piece in pieces if piece.reason), None):
+    if stopped := next((piece for piece in pieces if piece.fatal), None):
         return CellResult(
             info, "failed" if stopped.traceback else "skipped", stopped.reason, stopped.traceback
         )
-    parts = _Parts(problem, splits, trial, pieces)
+    reasons = {piece.kind: piece.reason for piece in reversed(pieces) if piece.reason}
+    lost = []
+    if reason := reasons.get("permute") or reasons.get("refit"):
+        trial, lost = replace(trial, permutations=0), [f"The permutation test could not be run. {reason}"]
+    if reason := reasons.get("importance"):
+        trial, lost = replace(trial, importance=0), [*lost, f"Importance could not be measured. {reason}"]
+    parts = _Parts(problem, splits, trial, pieces, notes=lost)
     for add in (parts.predictions, parts.null, parts.importance, parts.facts, parts.description):
         add()
     warned = sorted(frozenset().union(*(piece.warnings for piece in pieces)))
@@ -88,7 +94,7 @@ class _Parts:
             self.tables["splits"] = per_split
         if self.problem.classes:
             self.tables["confusion"] = held_out.confusion_table()
-        if is_pls(self.trial.pipeline.model):
+        if is_pls(self.trial.pipeline.steps[-1]):
             Y = np.eye(len(self.problem.classes))[self.problem.y] if self.problem.classes else self.problem.y
             predicted = held_out.value if held_out.scores is None else held_out.scores
             observed = Y[held_out.row]
@@ -108,7 +114,7 @@ class _Parts:
             "similarity": self._per_label("permute", "similarity"),
         }
         table["balanced_accuracy" if self.problem.classes else "rmse"] = abs(merits)
-        if is_pls(self.trial.pipeline.model):
+        if is_pls(self.trial.pipeline.steps[-1]):
             table["q2"] = 1 - self._per_label("permute", "press") / self._per_label("permute", "total")
             table["r2y"] = np.concatenate([piece.arrays["r2y"][0] for piece in self._of("refit")])
             self.metrics.update(q2_p=p_value(table["q2"]), r2y_p=p_value(table["r2y"]))

@@ -1,13 +1,14 @@
 """Permutation importance: the models stay as fitted, and one variable or band is taken from other samples."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from chemobench.evaluation.seeds import stream
 from chemobench.evaluation.stages import Gathering, Inputs, Link
 from chemobench.evaluation.tallies import tally
-from chemobench.kernels.matrix import Matrix
+from chemobench.kernels.matrix import Matrix, item
 from chemobench.methods.base import LinearModel, Projection
 from chemobench.methods.scaling import Scaling
 from chemobench.methods.selectors import Selection
@@ -21,6 +22,7 @@ def permuted_tallies(links: list[Link], inputs: Inputs, repeats: int) -> np.ndar
     """(F, 1, repeats, bands, 2, g) tallies of the held-out rows, with each band permuted in turn."""
     folds, n_bands = links[-1].stage.folds, inputs.bands.max() + 1
     donors = stream(inputs.seed, "importance").random((repeats, len(inputs.y))).argsort(axis=1)
+    links = _after_preprocessing(links)
     swap, width, predict = _linear_front(links, inputs) or _whole_rows(links, inputs)
     true = inputs.y[folds.test][:, None]
     # A pair is one repeat of one band.
@@ -34,6 +36,13 @@ def permuted_tallies(links: list[Link], inputs: Inputs, repeats: int) -> np.ndar
     return np.concatenate(found, axis=1).reshape(len(true), 1, repeats, n_bands, 2, -1)
 
 
+def _after_preprocessing(links: list[Link]) -> list[Link]:
+    """A band from another sample would put steps into a raw spectrum, which SNV or a derivative spreads."""
+    while links[0].step.axis in ("impute", "preprocess") and links[1].stage.columns is not None:
+        links = links[1:]
+    return links
+
+
 def _through(maps: tuple, model: Link, X: Matrix) -> np.ndarray:
     for fit in maps:
         X = fit(X)
@@ -42,22 +51,26 @@ def _through(maps: tuple, model: Link, X: Matrix) -> np.ndarray:
 
 def _whole_rows(links: list[Link], inputs: Inputs) -> tuple[Callable, int, Predict]:
     """For any pipeline: build the altered rows, and send them through every step."""
-    model, owner = links[-1], inputs.bands[inputs.columns]
-    own = inputs.X[model.stage.folds.test][:, None]
+    start, model = links[0].stage, links[-1]
+    X, owners = start.rows.X, inputs.bands[start.columns]
 
     def swap(band: np.ndarray, donors: np.ndarray) -> np.ndarray:
-        values = np.repeat(own, len(band), axis=1)
-        pair, column = np.nonzero(owner == band)
-        values[:, pair, :, column] = inputs.X[donors[:, pair].swapaxes(0, 1), column[:, None, None]]
+        values = np.repeat(start.held_out.values, len(band), axis=1)
+        for fold, altered in enumerate(values):
+            pair, column = np.nonzero(item(owners, fold, 0) == band)
+            altered[pair, :, column] = item(X.values, fold, 0)[donors[fold, pair], column[:, None]]
         return values
 
-    return swap, len(owner), lambda values: _through(model.stage.maps, model, Matrix.of(values))
+    def predict(values: np.ndarray) -> np.ndarray:
+        return _through(model.stage.maps[len(start.maps) :], model, replace(X, values=values))
+
+    return swap, X.shape[-1], predict
 
 
 def _linear_front(links: list[Link], inputs: Inputs) -> tuple[Callable, int, Predict] | None:
     """Where the pipeline starts with a linear map, a band adds its own term to the map's few outputs."""
     model = links[-1]
-    maps = (*model.stage.maps, model.fit)
+    maps = (*model.stage.maps[len(links[0].stage.maps) :], model.fit)
     at = next(k for k, fit in enumerate(maps) if not isinstance(fit, Scaling | Selection | Gathering))
     front = maps[at]
     if not isinstance(front, Projection | LinearModel):

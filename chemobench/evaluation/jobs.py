@@ -69,6 +69,11 @@ class Piece:
     reason: str = ""  # why it stopped
     traceback: str = ""  # empty if it only did not apply
 
+    @property
+    def fatal(self) -> bool:
+        """Label-blind folds may be too hard for an estimator whose validation stands."""
+        return bool(self.reason) and self.kind in ("validate", "whole")
+
 
 def plan(problem: Problem, splits: Splits, seed: int, trials: Mapping[int, Trial]) -> list[Job]:
     """Trials share a job where they would have cut their work alike on their own."""
@@ -98,13 +103,13 @@ def _needs(trial: Trial, loo: bool) -> Iterator[tuple[Kind, str, int, float]]:
     label_blind, with_importance = "validation" if loo else "blind", 1 + trial.importance / 5
     # Leave-one-out folds are label-blind, so importance is measured on the validation's own fits.
     yield "validate", "validation", 1, with_importance if loo else 1
-    if loo or measures.describes(trial.pipeline.model):
+    if loo or trial.pipeline.steps[-1].offers("describe"):
         yield "whole", "none", 1, 1
     if trial.importance and not loo:
         yield "importance", label_blind, 1, with_importance
     if trial.permutations:
         yield "permute", label_blind, trial.permutations + 1, 1
-        if measures.is_pls(trial.pipeline.model):
+        if measures.is_pls(trial.pipeline.steps[-1]):
             yield "refit", "none", trial.permutations + 1, 1
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from chemobench.evaluation.importance import permuted_tallies
 from chemobench.evaluation.loop import Arrays, held_out_tally
+from chemobench.evaluation.pipeline import Step
 from chemobench.evaluation.stages import Inputs, Link
 from chemobench.evaluation.tallies import tally
 from chemobench.methods.selectors import Selection
@@ -29,13 +30,13 @@ def facts(links: list[Link], inputs: Inputs) -> Arrays:
     found: Arrays = {}
     for link in links:
         estimator, axis = link.step.estimator, link.step.axis
-        if link.stage.columns is not None and axis in ("reducer", "model") and hasattr(estimator, "vip"):
+        if link.stage.columns is not None and axis in ("reducer", "model") and link.step.offers("vip"):
             found["vip"] = _by_variable(link, estimator.vip(link.batch), inputs)
         if link.stage.columns is not None and axis == "selector" and isinstance(link.fit, Selection):
             found["selected"] = _by_variable(link, link.fit.mask & link.stage.rows.X.used, inputs)
             found["fell_back"] = found.get("fell_back", False) | link.fit.fell_back[:, :, 0, 0]
         for method, parameter in (("component_count", "n_components"), ("neighbour_count", "n_neighbors")):
-            if hasattr(estimator, method):
+            if link.step.offers(method):
                 count, wanted = (
                     getattr(estimator, method)(link.batch)[:, :, 0, 0],
                     getattr(estimator, parameter),
@@ -52,16 +53,12 @@ def importance(links: list[Link], inputs: Inputs, repeats: int) -> Arrays:
 def description(links: list[Link]) -> Arrays:
     model = links[-1]
     return (
-        {"description": model.step.estimator.describe(model.batch)} if describes(model.step.estimator) else {}
+        {"description": model.step.estimator.describe(model.batch)} if model.step.offers("describe") else {}
     )
 
 
-def describes(estimator: object) -> bool:
-    return hasattr(estimator, "describe") and hasattr(estimator, "fit_batch")
-
-
-def is_pls(estimator: object) -> bool:
-    return hasattr(estimator, "r2y")
+def is_pls(model: Step) -> bool:
+    return model.offers("r2y")
 
 
 def explained(links: list[Link]) -> Arrays:
@@ -72,7 +69,7 @@ def explained(links: list[Link]) -> Arrays:
 def null_scores(links: list[Link]) -> Arrays:
     """The tally and, for PLS, the held-out rows' squared error in Y."""
     model = links[-1]
-    if not is_pls(model.step.estimator):
+    if not is_pls(model.step):
         return held_out_tally(links)
     folds, batch = model.stage.folds, model.batch
     value, scores = model.fit.predict(model.stage.held_out)

@@ -36,4 +36,4 @@ def similarity(inputs: Inputs, labels: np.ndarray) -> np.ndarray:
 
 def p_value(merits: np.ndarray) -> float:
     """(b + 1)/(B + 1) from the real labels' merit followed by the permuted ones. Ties count against."""
-    return float(np.mean(merits >= merits[0] - 1e-10 * abs(merits[0])))
+    return np.nan if np.isnan(merits[0]) else float(np.mean(merits >= merits[0] - 1e-10 * abs(merits[0])))

@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from chemobench.methods.base import Batched, Learns
+
+_ESTIMATOR_METHODS = {"fit", "transform", "predict", "predict_proba", "decision_function"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,9 +19,20 @@ class Step:
     learns: Learns = "labels"
     slow: bool = False  # an ensemble: too dear to permute unless asked to
 
-    @property
+    @cached_property
     def batched(self) -> bool:
-        return isinstance(self.estimator, Batched)
+        """Not where the kernel would bypass a subclass's own methods, nor for a model that serves as a reducer."""
+        if not isinstance(self.estimator, Batched) or (
+            self.axis != "model" and hasattr(self.estimator, "predict")
+        ):
+            return False
+        below = takewhile(lambda kind: "fit_batch" not in vars(kind), type(self.estimator).__mro__)
+        users = [kind for kind in below if not kind.__module__.startswith(("chemobench.", "sklearn."))]
+        return not any(_ESTIMATOR_METHODS & vars(kind).keys() for kind in users)
+
+    def offers(self, name: str) -> bool:
+        """Whether it has one of a batched method's optional methods."""
+        return self.batched and hasattr(self.estimator, name)
 
     @property
     def one_at_a_time(self) -> bool:

@@ -12,7 +12,7 @@ from chemobench.evaluation.problem import Problem
 from chemobench.evaluation.splits import Splits
 
 NONE, SEVERAL = "(none)", "(several)"
-_BOUNDS = {"kappa": (-1, 1), "mcc": (-1, 1), "bias": (-np.inf, np.inf)}
+_BOUNDS = {"kappa": (-1, 1), "mcc": (-1, 1), "bias": (-np.inf, np.inf), "drmsep": (-np.inf, np.inf)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -119,6 +119,8 @@ def prepare(data: Dataset, regression: bool) -> Problem:
             raise NotApplicable(f"A regressor needs numbers, and {data.target} holds text.")
         if np.ptp(values) == 0:
             raise NotApplicable(f"{data.target} has one value only.")
+        if np.ptp(groups) == 0:
+            raise NotApplicable("All rows are replicates of one sample, so none can be held out.")
         return Problem(data, values, (), _renumbered(groups))
     names, codes = _classes(data.y, values)
     sizes = np.bincount(np.unique(codes + len(names) * groups) % len(names), minlength=len(names))
@@ -145,6 +147,7 @@ def _sorted(data: Dataset) -> tuple[Dataset, np.ndarray]:
         content = np.empty(n, dtype=int)
         content[order] = np.cumsum([0, *changes])
         keys += [content, *([] if data.groups is None else [data.groups]), data.y.astype(str)]
+        keys += list(data.reference.to_numpy(float).T)
     order = np.lexsort(keys[::-1])
     if data.samples is None:
         data = replace(data, samples=np.arange(1, n + 1).astype(str))
@@ -153,7 +156,7 @@ def _sorted(data: Dataset) -> tuple[Dataset, np.ndarray]:
 
 def _classes(y: np.ndarray, values: np.ndarray | None) -> tuple[tuple[str, ...], np.ndarray]:
     text = (
-        np.array([np.format_float_positional(v, trim="-") for v in y])
+        np.array([np.format_float_positional(v + 0.0, trim="-") for v in y])
         if y.dtype.kind == "f"
         else y.astype(str)
     )

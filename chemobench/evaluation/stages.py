@@ -75,7 +75,10 @@ class Stage:
 
     def after(self, fit: Any, step: Step) -> "Stage":
         X = fit(self.rows.X)
-        columns = self.columns if step.axis != "reducer" and X.shape[-1] == self.rows.X.shape[-1] else None
+        mixed = (
+            step.axis == "reducer" or X.shape[-1] != self.rows.X.shape[-1] or getattr(fit, "reorders", False)
+        )
+        columns = None if mixed else self.columns
         return Stage(self.rows.viewing(X), self.folds, columns, (*self.maps, fit), self.taints(step))
 
     def taints(self, step: Step) -> bool:

@@ -77,6 +77,7 @@ class Forest(BaseEstimator):
         # A constant variable would use up one of a node's tries, and could end its branch.
         varies = np.ptp(X, axis=0) > 0
         self.variables_ = np.flatnonzero(varies) if varies.any() else np.arange(1)
+        self.origin_ = np.median(X[:, self.variables_], axis=0)
         forest, (trees, tried, depth, split) = self.trees_.forest, self.options(len(self.variables_))
         forest.setTermCriteria((cv2.TERM_CRITERIA_MAX_ITER, trees, 0))
         forest.setActiveVarCount(tried)
@@ -84,19 +85,23 @@ class Forest(BaseEstimator):
         forest.setMinSampleCount(split - 1)
         forest.setRegressionAccuracy(0)
         cv2.setRNGSeed(int(check_random_state(self.random_state).randint(1, 2**31 - 1)))
-        forest.train(np.ascontiguousarray(X[:, self.variables_]), cv2.ml.ROW_SAMPLE, y.reshape(-1, 1))
+        forest.train(self._single(X), cv2.ml.ROW_SAMPLE, y.reshape(-1, 1))
         return self
+
+    def _single(self, X: np.ndarray) -> np.ndarray:
+        """In OpenCV's single precision, about the training median so that a large offset costs no digits."""
+        return np.ascontiguousarray(X[:, self.variables_] - self.origin_, dtype=np.float32)
 
     def _rows(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return np.ascontiguousarray(validate_data(self, X, reset=False, dtype=np.float32)[:, self.variables_])
+        return self._single(validate_data(self, X, reset=False, dtype=np.float64))
 
 
 class ForestClassifier(ClassifierMixin, Forest):
     """A random forest whose scores are the shares of the trees' votes."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float32)
+        X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         return self._grow(X, codes.astype(np.int32))
@@ -115,7 +120,7 @@ class ForestRegressor(RegressorMixin, Forest):
     """A random forest of regression trees."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float32, y_numeric=True)
+        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         self.offset_ = float(
             np.min(y) - (np.ptp(y) or 1)
         )  # OpenCV holds single precision, and refuses all zeros

@@ -13,6 +13,8 @@ from hydra.errors import HydraException
 from hydra.utils import instantiate
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
+from sklearn.base import BaseEstimator
+from sklearn.utils import get_tags
 from yaml import YAMLError
 
 from chemobench.errors import InputError, suggest
@@ -156,6 +158,12 @@ def _from_config(group: str, name: str, config: Mapping[str, Any], spec: Any) ->
 
 
 def _check_kind(group: str, name: str, estimator: Any) -> None:
+    tagged = (
+        group in MODEL_AXES and isinstance(estimator, BaseEstimator) and not hasattr(estimator, "one_class")
+    )
+    if tagged and (kind := get_tags(estimator).estimator_type) not in (group, None):
+        hint = " For PLS-DA use plsda, and for one class simca." * (group == "classifier")
+        raise InputError(f"{name} cannot be the {group}: scikit-learn knows it as a {kind}.{hint}")
     method = "split" if group == "validation" else "predict" if group in MODEL_AXES else "transform"
     right = is_dataclass(estimator) if group == "validation" else hasattr(estimator, "get_params")
     if isinstance(estimator, type) or not right or not hasattr(estimator, method):

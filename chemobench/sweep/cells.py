@@ -13,7 +13,7 @@ from chemobench.evaluation.pipeline import Pipeline
 from chemobench.evaluation.problem import Problem, digest, infer_task, prepare
 from chemobench.evaluation.result import CellInfo
 from chemobench.evaluation.splits import Splits
-from chemobench.evaluation.validation import LeaveValueOut
+from chemobench.evaluation.validation import KFold, LeaveValueOut
 from chemobench.sweep import describe
 from chemobench.sweep.catalog import MODEL_AXES, STEP_AXES, Catalog, Option
 from chemobench.sweep.datasets import Datasets, Unavailable
@@ -169,7 +169,9 @@ class _Planner:
             twins[name] = twin(ungrouped if apart else lambda: problem, scheme, shortcut)
         if batch := problem.data.batch:
             twins["left_out"] = twin(lambda: problem, LeaveValueOut(), pipeline)
-            twins["predicted"] = twin(batches, scheme, confounding.batch_pipeline(pipeline, problem))
+            # A split that holds a batch out could never predict it.
+            resampling = scheme if splits.random or splits.leave_one_out else KFold()
+            twins["predicted"] = twin(batches, resampling, confounding.batch_pipeline(pipeline, problem))
         identity = digest(
             (
                 info.dataset,

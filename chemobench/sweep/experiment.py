@@ -196,10 +196,12 @@ def _expanded(grid: Grid, catalog: Catalog) -> Grid:
     if not any(axis in grid for axis in MODEL_AXES):
         grid |= {"classifier": ["plsda"], "regressor": ["pls"], "task": ["auto"]}
     for axis in ("dataset", *METHOD_AXES):
-        if axis in grid and isinstance(glob := grid[axis][0], Glob):
-            grid[axis] = glob.filter(list(catalog.files(axis)))
-            if not grid[axis]:
+        if axis in grid:
+            names = list(catalog.files(axis))
+            found = [value.filter(names) if isinstance(value, Glob) else [value] for value in grid[axis]]
+            if not all(found):
                 raise InputError(f"No {axis} matches that glob.")
+            grid[axis] = [value for values in found for value in values]
     return grid
 
 

@@ -18,6 +18,7 @@ from chemobench.errors import InputError
 
 Grid = dict[str, list[Any]]
 
+_DECIMAL = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?$")
 _SWEEP_CALL = re.compile(r"(range|choice|interval|tag|glob|sort|int|float)\(.*\)$")
 
 
@@ -71,6 +72,8 @@ def _parsed(key: str, text: str) -> list[Any]:
             raise InputError(f"{key}={text}: a log interval must start above 0.")
         return [Interval(low, high, "log" in value.tags, isinstance(value.start, int))]
     found = list(override.sweep_iterator()) if override.is_sweep_override() else [value]
+    if not found:
+        raise InputError(f"{key}={text} has no values. A range stops before its end.")
     return _unquoted(found)
 
 
@@ -115,7 +118,13 @@ def normalized(mapping: Mapping[str, Any]) -> Grid:
         if isinstance(value, range | np.ndarray):
             return np.asarray(value).tolist()
         found = list(value) if isinstance(value, list | tuple) else [value]
-        return [one.item() if isinstance(one, np.generic) else one for one in found]
+        found = [one.item() if isinstance(one, np.generic) else one for one in found]
+        parameter = "." in key and not _is_text(
+            key
+        )  # the YAML reader leaves 1.50 as text, for a column's sake
+        return [
+            float(one) if parameter and isinstance(one, str) and _DECIMAL.match(one) else one for one in found
+        ]
 
     grid = {str(key): values(str(key), value) for key, value in mapping.items()}
     if empty := [key for key, found in grid.items() if not found]:

@@ -104,8 +104,10 @@ def _step(axis: str, option: Option, parameters: Mapping[str, Any], problem: Pro
     for name, value in (known | values).items():
         if name.endswith("random_state") and value is None:
             values[name] = seed
-        if name.endswith("class_weight") and isinstance(value, Mapping):  # estimators see codes, not names
-            values[name] = {class_code(problem, label): weight for label, weight in value.items()}
+        if name.endswith("decision_function_shape"):  # a score for each class, not for each pair
+            values[name] = "ovr"
+        if name.endswith(("class_weight", "param_grid", "param_distributions")):
+            values[name] = _with_codes(name, value, problem)
     try:
         estimator = clone(option.estimator).set_params(**values)
         _check_parameters(estimator, axis)
@@ -126,6 +128,21 @@ def _step(axis: str, option: Option, parameters: Mapping[str, Any], problem: Pro
     slow = option.about.get("slow", any(name.endswith("n_estimators") for name in known))
     key = digest(axis, learns, fingerprint(estimator))
     return Step("model" if model else axis, estimator, key, "labels" if model else learns, slow)
+
+
+def _with_codes(name: str, value: Any, problem: Problem) -> Any:
+    """Class weights by code, as estimators see no labels; for every class, as a fold may lack one."""
+    if isinstance(value, list):
+        return [_with_codes(name, one, problem) for one in value]
+    if not isinstance(value, Mapping):
+        return value
+    if not name.endswith("class_weight"):
+        return {
+            key: _with_codes(key, one, problem) if key.endswith("class_weight") else one
+            for key, one in value.items()
+        }
+    weights = {class_code(problem, label): weight for label, weight in value.items()}
+    return dict.fromkeys(range(len(problem.classes)), 1) | weights
 
 
 def _check_parameters(estimator: Any, axis: str) -> None:

@@ -71,7 +71,7 @@ def run(cells: Sequence[Cell], settings: Settings, progress: Callable[[float], N
             unit = units[number]
             if piece is not None:
                 unit.pieces.append(piece)
-                unit.stopped |= bool(piece.reason)
+                unit.stopped |= piece.fatal
             waiting[number] -= 1
             if waiting[number]:
                 continue

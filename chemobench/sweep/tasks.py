@@ -41,7 +41,7 @@ def perform(task: Task) -> Done:
                 pieces = dict.fromkeys(alive, jobs.stopped(job, task.inputs))
             else:
                 pieces = jobs.run(replace(job, trials=alive), task.inputs, roots) if alive else {}
-            stopped |= {number for number, piece in pieces.items() if piece.reason}
+            stopped |= {number for number, piece in pieces.items() if piece.fatal}
             found += [(number, pieces.get(number)) for number in job.trials]
     return sum(job.seconds for job in task.jobs), found
 

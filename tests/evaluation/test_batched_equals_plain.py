@@ -220,3 +220,18 @@ def test_gaps_are_filled_from_the_training_rows():
         assert_allclose(
             scores, plain.lda(np.delete(X, row, axis=0), np.delete(data.y, row), X[[row]], 2)[0], atol=1e-8
         )
+
+
+@pytest.mark.parametrize(("preprocess", "gap"), [("snv", True), ("msc+savgol1", False)])
+@pytest.mark.parametrize("classifier", ["plsda", "knn"])
+def test_bands_are_permuted_after_preprocessing_that_learns(preprocess, gap, classifier):
+    random, axis, y = np.random.default_rng(0), np.arange(80.0), np.arange(40) % 2
+    peaks = 5 * np.exp(-(((axis - 20) / 9) ** 2)) + 0.3 * y[:, None] * np.exp(-((axis - 60.5) ** 2))
+    X = (peaks + random.normal(0, 0.01, (40, 80))) * random.uniform(0.5, 2, (40, 1)) + random.normal(
+        0, 3, (40, 1)
+    )
+    if gap:
+        X[3, 0] = np.nan
+    config = {"preprocess": preprocess, "scale": "center", "classifier": classifier, "importance": 5}
+    table = synthetic.cell(cb.Dataset(X, y, axis=axis), **config).tables["importance"]
+    assert table["axis"][table["median"] > 0.05].between(52, 69).all()

@@ -113,3 +113,17 @@ def test_a_batch_that_explains_the_classes_is_exposed():
 )
 def test_the_task_follows_from_the_target(y, task):
     assert infer_task(cb.Dataset(np.eye(len(y)), list(y))) == task
+
+
+def test_the_batch_is_predicted_on_splits_that_have_seen_it():
+    random, year = np.random.default_rng(0), np.repeat(np.arange(3), 12)
+    X = 4 * random.normal(size=(3, 12))[year] + random.normal(size=(36, 12))
+    data = cb.Dataset(X, np.arange(36) % 2, metadata=pd.DataFrame({"year": year.astype(str)}), batch="year")
+    cell = synthetic.cell(data, classifier="knn", validation="leave_value_out")
+    assert cell.metrics["batch/predicted/balanced_accuracy"] == 1
+
+
+def test_one_sample_in_replicate_cannot_be_validated():
+    X = np.random.default_rng(0).normal(size=(6, 2))
+    [cell] = synthetic.sweep(cb.Dataset(X, X[:, 0], groups=["g"] * 6), regressor="pls").cells
+    assert cell.status == "skipped"

@@ -140,5 +140,5 @@ def test_what_is_missing_gets_one_line(monkeypatch):
         with pytest.raises(RunError, match="No Dask scheduler answers"):
             cb.benchmark(backend="dask", scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}", track=False)
     monkeypatch.setattr(workers, "find_spec", lambda name: None)
-    with pytest.raises(cb.InputError, match=r"chemobench\[dask\]"):
+    with pytest.raises(cb.InputError, match="dask extra"):
         cb.benchmark(backend="dask", track=False)

@@ -43,6 +43,9 @@ def test_a_parameter_multiplies_only_the_options_that_have_it():
         ("classifier.n_components=0", "whole number"),
         ("classifier=svm classifier.kernel=rbg", "kernel"),
         ("classifier=lda classifier.priors=same", "proportional or equal"),
+        ("classifier.n_components=range(3,1)", "no values"),
+        ("classifier=sklearn.cross_decomposition.PLSRegression", "use plsda"),
+        ("classifier=sklearn.svm.OneClassSVM", "outlier_detector"),
         ("apples.csv", "--data"),
     ],
 )
@@ -56,7 +59,11 @@ def test_chains_and_globs():
         "anova+vif",
         "vif+anova",
     ]
-    assert [info.axes["model"] for info in infos("classifier=glob(lda*)")] == ["lda", "lda_shrinkage"]
+    assert [info.axes["model"] for info in infos("classifier=glob(lda*),svm")] == [
+        "lda",
+        "lda_shrinkage",
+        "svm",
+    ]
 
 
 def test_the_task_is_inferred_and_said():
@@ -115,7 +122,7 @@ def test_the_users_yaml_wins_and_may_extend_ours(folder):
     folders = folder("classifier/lda.yaml", "_target_: chemobench.methods.LDA\npriors: equal\n")
     lda, svm = plan({"classifier": ["lda", "weighted"]}, (), folders).cells
     assert (lda.info.n_variables, lda.info.parameters["classifier.priors"]) == (148, "equal")
-    assert svm.work.trial.pipeline.model.class_weight == {0: 3}
+    assert svm.work.trial.pipeline.model.class_weight == {0: 3, 1: 1, 2: 1}
     assert infos("classifier=lda")[0].parameters["classifier.priors"] == "proportional"
 
 
@@ -151,3 +158,13 @@ def test_a_part_that_the_data_cannot_support_is_skipped(folder):
     assert "year" in part.work
     with pytest.raises(InputError, match="kind"):
         plan({"experiment": "parts", "dataset.target": "kind"}, (), folders)
+
+
+def test_a_parameter_in_yaml_is_a_number_however_it_is_spelt(folder):
+    folders = folder(
+        "experiments/mine.yaml", "classifier: svm\nclassifier.C: [0.50, 1.50]\nvalidation.test_size: .25\n"
+    )
+    assert [info.parameters["classifier.C"] for info in infos("experiment=mine", folders=folders)] == [
+        0.5,
+        1.5,
+    ]
