@@ -151,7 +151,7 @@ def _requests(sweep: Sweep) -> list[Request]:
 def open_store(location: str | Path | None) -> "Store":
     from chemobench.tracking.store import Store
 
-    return Store(location)
+    return Store(location, defer=True)
 
 
 def execute(
@@ -166,12 +166,15 @@ def execute(
     reused = len(found)
 
     def advance(share: float) -> None:
+        if store:
+            store.ready()  # a new one takes seconds to build, and by now the workers are busy
         if progress:
             progress(share, len(found))
 
     drawn = set()
     for result in runner.run([cell for cell in sweep.cells if cell.info.id not in found], settings, advance):
         if store:
+            store.ready()
             files = _figures(result) if every_figure else {}
             result = store.save(settings.name, result, names[result.info.id], files, replace=force)
             drawn |= {result.info.id} if every_figure else set()

@@ -90,6 +90,10 @@ class Backend(ABC):
     @abstractmethod
     def open(self, create: bool) -> None: ...
 
+    def is_new(self) -> bool:
+        """Whether opening would build it."""
+        return False
+
     @abstractmethod
     def tracking_uri(self) -> str:
         """The store as MLflow names it, with any credentials."""

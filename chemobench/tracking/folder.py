@@ -87,6 +87,9 @@ class Folder(Backend):
         with self._lock:
             database.prepare(self.file, self.root)
 
+    def is_new(self) -> bool:
+        return not os.path.exists(self.file)
+
     def _writable(self) -> bool:
         return os.access(self.file.parent, os.W_OK) and os.access(self.file, os.W_OK)
 

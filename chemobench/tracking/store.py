@@ -51,12 +51,19 @@ def _newest(runs: Iterable[Run]) -> Run | None:
 class Store:
     """Results in a folder, on an MLflow server or in a database. docs/store.md describes the layout."""
 
-    def __init__(self, location: str | Path | None = None, create: bool = True) -> None:
+    def __init__(self, location: str | Path | None = None, create: bool = True, defer: bool = False) -> None:
+        """With `defer`, a new store is built by the first call of `ready`, so that a sweep can start meanwhile."""
         self.backend = _backend(location)
         self.location = self.backend.location
-        self._last_used = ""
-        with self.backend.guard("open"):
-            self.backend.open(create)
+        self._last_used, self._opened = "", False
+        if not (defer and self.backend.is_new()):
+            self.ready(create)
+
+    def ready(self, create: bool = True) -> None:
+        if not self._opened:
+            with self.backend.guard("open"):
+                self.backend.open(create)
+            self._opened = True
 
     def __repr__(self) -> str:
         return f"Store({self.location!r})"
@@ -83,7 +90,7 @@ class Store:
         """Those of these cells that need not be computed again, by id."""
         found = {}
         with self.backend.guard("read"):
-            if not (experiment := self._find(name)):
+            if not self._opened or not (experiment := self._find(name)):
                 return {}
             cells = self._cells(experiment)
             for cell in ids:
