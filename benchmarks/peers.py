@@ -31,10 +31,6 @@ from chemobench.evaluation.problem import prepare
 from chemobench.evaluation.seeds import stream
 from chemobench.evaluation.stages import Inputs
 
-SOLVERS = [
-    PCA(3, svd_solver=name, random_state=0) for name in ("arpack", "randomized", "covariance_eigh", "full")
-]
-
 
 def ours(data, **config):
     seconds, results = timed(lambda: cb.benchmark(data, **BARE | {"validation": "loo"} | config), repeats=3)
@@ -43,6 +39,19 @@ def ours(data, **config):
 
 def fastest(options, trial):
     return min(options, key=lambda option: timed(lambda: trial(option), repeats=3)[0])
+
+
+def fastest_pca(X):
+    """Of the solvers that find the components. The randomized one does not where eigenvalues lie close."""
+    X = StandardScaler().fit_transform(X)
+    fits = [
+        PCA(3, svd_solver=name, random_state=0).fit(X)
+        for name in ("full", "arpack", "randomized", "covariance_eigh")
+    ]
+    right = [
+        fit for fit in fits if np.allclose(fit.explained_variance_, fits[0].explained_variance_, rtol=1e-4)
+    ]
+    return fastest(right, lambda pca: pca.fit(X))
 
 
 def called(cell):
@@ -126,13 +135,11 @@ def plsda_once(data):
 
 def pca_lda(data):
     seconds, cell = ours(data, reducer="pca", classifier="lda")
-    solver = fastest(SOLVERS, lambda pca: pca.fit(StandardScaler().fit_transform(data.X)))
+    solver = fastest_pca(data.X)
     pipeline = make_pipeline(StandardScaler(), solver, LDA())
     theirs, found = timed(lambda: cross_val_predict(pipeline, data.X, data.y, cv=LeaveOneOut()))
     same = np.mean(found == called(cell))
-    assert (
-        same > 0.99 or solver.svd_solver == "randomized"
-    )  # which is not exact where the eigenvalues are close
+    assert same > 0.99
     return seconds, f"scikit-learn, {solver.svd_solver}", theirs, f"{same:.1%} of the calls equal"
 
 
@@ -142,7 +149,7 @@ def pca_knn_permutations():
     seconds, cell = ours(data, reducer="pca", classifier="knn", **config)
     rows = np.arange(160)
     cv = [(np.setdiff1d(rows, test), test) for test in splits.blind(splits.Splits((), 1), rows, 42).tests]
-    solver = fastest(SOLVERS, lambda pca: pca.fit(StandardScaler().fit_transform(data.X[:128])))
+    solver = fastest_pca(data.X[:128])
     pipeline = make_pipeline(StandardScaler(), solver, KNeighborsClassifier())
     return seconds, f"scikit-learn, {solver.svd_solver}", *permutation_test(data, cell, pipeline, cv)
 

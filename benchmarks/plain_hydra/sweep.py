@@ -5,7 +5,7 @@ import mlflow
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn import config_context
+from sklearn import set_config
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
@@ -24,8 +24,8 @@ CLASSIFIERS = {
 }
 
 
-@config_context(assume_finite=True, skip_parameter_validation=True)
 def one_split(X, y, block, test, reducer, classifier):
+    set_config(assume_finite=True, skip_parameter_validation=True)
     X = StandardScaler().fit(X[~test]).transform(X)
     scores = PCA(3 if reducer == "pca" else 10, svd_solver="arpack").fit(X[~test]).transform(X)
     if reducer == "rda":

@@ -16,15 +16,13 @@ from chemobench.evaluation.loop import Arrays, Measure, Outcome, fold_loop
 from chemobench.evaluation.permutation import permuted, similarity
 from chemobench.evaluation.pipeline import Pipeline
 from chemobench.evaluation.problem import Problem
-from chemobench.evaluation.splits import Folds, Splits, blind
+from chemobench.evaluation.splits import Folds, Splits, blind, folds_at_once
 from chemobench.evaluation.stages import Inputs, Link, Stage
 
 # validate: the validation's splits. whole: one fit on all rows. permute and importance: the label-blind folds.
 # refit: all rows with permuted labels, for the null distribution of R2Y.
 Kind = Literal["validate", "whole", "permute", "importance", "refit"]
 
-_FOLDS_AT_ONCE = 128
-_VALUES_AT_ONCE = 24_000_000
 _JOB_SECONDS = 1.0
 _FEWEST_JOBS = 8
 _ALL_CLASSES = -1
@@ -82,7 +80,7 @@ def plan(problem: Problem, splits: Splits, seed: int, trials: Mapping[int, Trial
     tests_of = {"validation": splits.tests, "blind": blind(splits, problem.groups, seed).tests, "none": ()}
     for number, trial in trials.items():
         per_fold, per_item = fit_seconds(trial.pipeline, *shape)
-        most = min(_FOLDS_AT_ONCE, _VALUES_AT_ONCE / (shape[0] * shape[1]), _JOB_SECONDS / per_item)
+        most = min(folds_at_once(shape[0] * shape[1]), _JOB_SECONDS / per_item)
         for kind, which, labels, effort in _needs(trial, loo):
             tests, total = tests_of[which], max(1, len(tests_of[which]))
             folds = max(1, int(min(most, math.ceil(total / _FEWEST_JOBS))))

@@ -98,12 +98,11 @@ def held_out_tally(links: list[Link]) -> Arrays:
     return {"tally": tally(predicted, batch.y[:, folds.test].swapaxes(0, 1), folds.valid, batch.n_classes)}
 
 
-def _acceptance_gap(links: list[Link]) -> Arrays:
-    """How far the share of its own held-out rows that a class model accepts is from the share it promises."""
+def _acceptance_tally(links: list[Link]) -> Arrays:
+    """A class model's hits are those of its own held-out rows that it accepts."""
     model = links[-1]
-    accepted = model.fit.predict(model.stage.held_out, scores=False).value[:, 0]
-    share = np.broadcast_to(accepted, model.stage.folds.valid.shape)[model.stage.folds.valid].mean()
-    return {"merit": np.full((1, 1), -abs(share - (1 - model.step.estimator.alpha)))}
+    accepted = model.fit.predict(model.stage.held_out, scores=False).value
+    return {"tally": tally(np.where(accepted, 0, -1), np.zeros(1, dtype=int), model.stage.folds.valid, 1)}
 
 
 def _tune(pipeline: Pipeline, inputs: Inputs, folds: Folds, y: np.ndarray, strict: bool) -> np.ndarray:
@@ -111,25 +110,41 @@ def _tune(pipeline: Pipeline, inputs: Inputs, folds: Folds, y: np.ndarray, stric
     chosen = np.zeros((len(folds.train), len(y)), dtype=int)
     if not pipeline.tuned:
         return chosen
-    measure = _acceptance_gap if pipeline.one_class else held_out_tally
-    work = [(Pipeline((steps,)), measure) for steps in pipeline.variants]
-    for fold, train in enumerate(folds.train):
-        inner = splits.inner(train, inputs.groups, pipeline.tuning.folds, inputs.seed)
-        if not inner.train.any(axis=1).all():
-            if pipeline.one_class:  # one tiny class must not cost the others their models
-                continue
-            raise NotApplicable("Tuning needs at least two independent training samples.")
-        outcomes = fold_loop(inputs, inputs.stage(inner), y, work, strict)
-        fitted = [k for k, outcome in enumerate(outcomes) if not outcome.error]
-        for outcome in outcomes:  # a candidate that cannot apply drops out, unless all do
-            if outcome.error and not (fitted and isinstance(outcome.error, NotApplicable)):
-                raise outcome.error
-        found = [outcomes[k].arrays for k in fitted]
-        merits = [
-            one["merit"] if pipeline.one_class else merit(one["tally"], inputs.n_classes) for one in found
-        ]
-        chosen[fold] = np.array(fitted)[preferred(np.array(merits), pipeline.tuning.rule)]
+    inners = [splits.inner(train, inputs.groups, pipeline.tuning.folds, inputs.seed) for train in folds.train]
+    usable = [fold for fold, inner in enumerate(inners) if inner.train.any(axis=1).all()]
+    if (
+        len(usable) < len(inners) and not pipeline.one_class
+    ):  # one tiny class must not cost the others their models
+        raise NotApplicable("Tuning needs at least two independent training samples.")
+    step = max(1, splits.folds_at_once(inputs.X.size) // (pipeline.tuning.folds * len(y)))
+    for together in (usable[start : start + step] for start in range(0, len(usable), step)):
+        chosen[together] = _choose(pipeline, inputs, [inners[fold] for fold in together], y, strict)
     return chosen
+
+
+def _choose(
+    pipeline: Pipeline, inputs: Inputs, inners: list[Folds], y: np.ndarray, strict: bool
+) -> np.ndarray:
+    """(len(inners), B), with the inner folds of several outer ones in one batch."""
+    measure = _acceptance_tally if pipeline.one_class else held_out_tally
+    work = [(Pipeline((steps,)), measure) for steps in pipeline.variants]
+    outcomes = fold_loop(inputs, inputs.stage(Folds.joined(inners)), y, work, strict)
+    fitted = [k for k, outcome in enumerate(outcomes) if not outcome.error]
+    if len(fitted) < len(outcomes) and len(inners) > 1:  # what one training set cannot fit, another may
+        return np.concatenate([_choose(pipeline, inputs, [inner], y, strict) for inner in inners])
+    for outcome in outcomes:  # a candidate that cannot apply drops out, unless all do
+        if outcome.error and not (fitted and isinstance(outcome.error, NotApplicable)):
+            raise outcome.error
+
+    def merits(tallies: np.ndarray) -> np.ndarray:
+        if not pipeline.one_class:
+            return merit(tallies, inputs.n_classes)
+        promised = np.array([1 - pipeline.variants[k][-1].estimator.alpha for k in fitted])
+        return -abs(merit(tallies.sum(axis=1, keepdims=True), 1) - promised[:, None, None])
+
+    ends = np.cumsum([len(inner.train) for inner in inners])[:-1]
+    per_outer = np.split(np.array([outcomes[k].arrays["tally"] for k in fitted]), ends, axis=1)
+    return np.array(fitted)[[preferred(merits(tallies), pipeline.tuning.rule) for tallies in per_outer]]
 
 
 def preferred(merits: np.ndarray, rule: str) -> np.ndarray:

@@ -59,9 +59,25 @@ class Folds:
         everything = np.ones((1, n), dtype=bool)
         return cls(everything, np.arange(n)[None], everything)
 
+    @classmethod
+    def joined(cls, batches: Sequence["Folds"]) -> "Folds":
+        width = max(batch.test.shape[1] for batch in batches)
+
+        def padded(name: str) -> np.ndarray:
+            return np.concatenate(
+                [np.pad(getattr(b, name), [(0, 0), (0, width - b.test.shape[1])]) for b in batches]
+            )
+
+        return cls(np.concatenate([batch.train for batch in batches]), padded("test"), padded("valid"))
+
     def within(self, rows: np.ndarray) -> "Folds":
         """The same folds, trained on these (n,) rows only."""
         return Folds(self.train & rows, self.test, self.valid)
+
+
+def folds_at_once(values: int) -> int:
+    """The most folds in a batch, each of which may get its own copy of so many values."""
+    return max(1, min(128, 24_000_000 // values))
 
 
 def _dealt(groups: np.ndarray, order: np.ndarray, folds: int) -> np.ndarray:

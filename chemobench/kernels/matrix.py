@@ -18,6 +18,10 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     folds, labels, k, a = left.shape
     if right.shape[1] > 1:
         return left @ right
+    if (
+        right.shape[0] > 1 and labels * k < 4
+    ):  # too few rows to repay the copy that BLAS makes for a matrix product
+        return (left[..., None, :] @ right[:, :, None])[..., 0, :]
     if right.shape[0] == 1:
         return (left.reshape(-1, a) @ right[0, 0]).reshape(folds, labels, k, -1)
     return (left.reshape(folds, -1, a) @ right[:, 0]).reshape(len(right), labels, k, -1)

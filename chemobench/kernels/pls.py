@@ -5,6 +5,7 @@ The recursion needs only X'Y, and X'X applied to a vector. How that is applied i
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import helmert
@@ -15,8 +16,7 @@ from chemobench.kernels.matrix import dot, inverse, product, remember
 from chemobench.kernels.training import Batch, moments
 
 
-@dataclass(frozen=True, eq=False)
-class Component:
+class Component(NamedTuple):
     """All zero for an item whose X or Y is used up."""
 
     weight: np.ndarray  # (F, B, 1, p), unit length
@@ -37,15 +37,26 @@ class Path:
     y_mean: np.ndarray  # (F, B, g, 1)
     contrasts: np.ndarray  # (q, g): the responses as combinations of Y's columns
     basis: pca.Basis | None = None  # if set, p above is the number of its coordinates
-    scale: np.ndarray | float = 1.0  # (F, B, 1, p), applied to X after centring
+    scale: np.ndarray | None = None  # (F, B, 1, p), applied to X after centring
     direction: Callable[[np.ndarray], np.ndarray] | None = None  # Y'X to a weight, if not the dominant one
-    found: list[Component] = field(default_factory=list)
+    _found: dict[str, np.ndarray] = field(default_factory=dict)  # by field, (room, F, B, ...)
+    _count: int = 0
     _floor: np.ndarray | None = None
 
-    def components(self, count: int) -> list[Component]:
-        while len(self.found) < count:
-            self.found.append(self._next())
-        return self.found[:count]
+    def stacked(self, name: str, count: int) -> np.ndarray:
+        """(F, B, count, ...): one field of the first components."""
+        while self._count < count:
+            for field_name, value in self._next()._asdict().items():
+                earlier = self._found.get(field_name, value[None, :, :, 0][:0])
+                if len(earlier) == self._count:
+                    room = (
+                        max(count, 16, 2 * self._count) if self._count else count
+                    )  # a second request is a sweep
+                    self._found[field_name] = np.empty((room, *earlier.shape[1:]))
+                    self._found[field_name][: self._count] = earlier
+                self._found[field_name][self._count] = value[:, :, 0]
+            self._count += 1
+        return np.moveaxis(self._found[name][:count], 0, 2)
 
     def _next(self) -> Component:
         weight = (self.direction or dominant_direction)(self.cross)
@@ -53,9 +64,11 @@ class Path:
         if self._floor is None:
             self._floor = 1e-26 * length
         weight = weight * inverse(np.sqrt(length))
-        rotation = weight.copy()
-        for earlier in self.found:
-            rotation -= dot(earlier.loading, weight) * earlier.rotation
+        rotation = weight
+        if done := self._count:
+            rotation = weight - (weight @ self.stacked("loading", done).swapaxes(-1, -2)) @ self.stacked(
+                "rotation", done
+            )
         image = self.scatter_times(rotation)
         squares = dot(image, rotation)
         alive = (squares > 1e-14 * self.x_squares) & (length > self._floor)
@@ -63,12 +76,8 @@ class Path:
             weight, rotation, squares = weight * alive, rotation * alive, squares * alive
         share = inverse(squares)
         covariance, loading = dot(self.cross, rotation), image * share
-        self.cross = self.cross - covariance * loading
+        self.cross -= covariance * loading
         return Component(weight, rotation, loading, covariance.swapaxes(-1, -2) * share, squares)
-
-    def stacked(self, name: str, count: int) -> np.ndarray:
-        """(F, B, count, ...): one field of the first components."""
-        return np.concatenate([getattr(component, name) for component in self.components(count)], axis=2)
 
     def in_variables(self, vectors: np.ndarray) -> np.ndarray:
         return vectors if self.basis is None else self.basis.to_variables(vectors)
@@ -76,7 +85,7 @@ class Path:
     def _linear(self, coef: np.ndarray, intercept: np.ndarray) -> Linear:
         if self.basis is not None:
             return Linear.on(self.basis, coef, intercept)
-        return Linear.about(self.x_mean, coef * self.scale, intercept)
+        return Linear.about(self.x_mean, coef if self.scale is None else coef * self.scale, intercept)
 
     def regression(self, count: int) -> Linear:
         """Rows to predicted Y."""
