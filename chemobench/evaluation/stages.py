@@ -87,7 +87,10 @@ class Stage:
     @cached_property
     def gathered(self) -> "Stage":
         used = self.rows.X.used
-        fit = Gathering(np.argsort(~used, axis=-1, kind="stable")[..., : used.sum(axis=-1).max()])
+        # A narrow table keeps its width, so that not even rounding passes from one fold's labels to another fold.
+        keeps_width = self.saw_labels and used.shape[0] > 1 and used.shape[1] == 1 and used.shape[-1] <= 32
+        width = used.shape[-1] if keeps_width else used.sum(axis=-1).max()
+        fit = Gathering(np.argsort(~used, axis=-1, kind="stable")[..., :width])
         columns = None if self.columns is None else np.take_along_axis(self.columns, fit.columns, axis=-1)
         return Stage(
             self.rows.viewing(fit(self.rows.X)), self.folds, columns, (*self.maps, fit), self.saw_labels
