@@ -19,7 +19,7 @@ from chemobench.data.cells import grid_of_rows
 from chemobench.data.grid import Grid
 from chemobench.errors import InputError
 
-_BLOCK = 2**20
+_BLOCK = 2**19
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
 
 
