@@ -49,17 +49,22 @@ def writing(path: Path) -> Iterator[None]:
         raise (InputError if wrong_place else RunError)(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def replace_file(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes) -> None:
     """If the disk fills up or the process is stopped, what was there stays."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.partial")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write where the user asked, and say in one line if that fails."""
     with writing(path):
         if path.exists() and not path.is_file():  # such as /dev/stdout
             path.write_bytes(content)
-            return
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{target.name}.partial")
-        try:
-            draft.write_bytes(content)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        else:
+            write_whole(path.resolve(), content)

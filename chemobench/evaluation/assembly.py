@@ -120,12 +120,6 @@ class _Parts:
             self.metrics.update(q2_p=p_value(table["q2"]), r2y_p=p_value(table["r2y"]))
         self.tables["null"] = pd.DataFrame(table)
 
-    def _by_variable(self, **columns: np.ndarray) -> pd.DataFrame:
-        data = self.problem.data
-        return pd.DataFrame(
-            {"variable": data.variables, "axis": np.nan if data.axis is None else data.axis, **columns}
-        )
-
     def importance(self) -> None:
         if not self.trial.importance:
             return
@@ -136,16 +130,16 @@ class _Parts:
         drops = merit(intact, len(self.problem.classes)) - merit(permuted, len(self.problem.classes))
         by_band = _quartiles(drops) | {"mean": drops.mean(axis=0)}
         spread = {name: values[self.problem.bands] for name, values in by_band.items()}
-        self.tables["importance"] = self._by_variable(band=self.problem.bands, **spread)
+        self.tables["importance"] = self.problem.by_variable(band=self.problem.bands, **spread)
 
     def facts(self) -> None:
         names = self._of("validate")[0].arrays
         if "vip" in names:
             vip = self._per_fold("vip")[:, 0]
-            self.tables["vip"] = self._by_variable(**_quartiles(vip), frequency=(vip > 1).mean(axis=0))
+            self.tables["vip"] = self.problem.by_variable(**_quartiles(vip), frequency=(vip > 1).mean(axis=0))
         if "selected" in names:
             selected, fallbacks = self._per_fold("selected"), self._per_fold("fell_back").sum()
-            self.tables["selection"] = self._by_variable(frequency=selected.mean(axis=(0, 1)))
+            self.tables["selection"] = self.problem.by_variable(frequency=selected.mean(axis=(0, 1)))
             self.metrics.update(selected=selected.sum(axis=-1).mean(), selector_fallbacks=fallbacks)
             if fallbacks:
                 self.notes.append(

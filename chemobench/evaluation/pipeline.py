@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from chemobench.methods.base import Batched, Learns
+from chemobench.methods.scaling import Imputer
 
 _ESTIMATOR_METHODS = {"fit", "transform", "predict", "predict_proba", "decision_function"}
 
@@ -40,6 +41,7 @@ class Step:
 
 
 Steps = tuple[Step, ...]
+IMPUTE = Step("impute", Imputer(), "impute", "rows")
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from chemobench.data.dataset import Dataset
 from chemobench.errors import InputError, NotApplicable
@@ -92,6 +93,11 @@ class Problem:
     def labels(self, values: np.ndarray) -> np.ndarray:
         """Codes as class names; numbers as they are."""
         return np.array(self.classes, dtype=object)[values] if self.classes else values
+
+    def by_variable(self, **columns: np.ndarray) -> pd.DataFrame:
+        """A table with a row for each variable."""
+        axis = np.nan if self.data.axis is None else self.data.axis
+        return pd.DataFrame({"variable": self.data.variables, "axis": axis, **columns})
 
     def ungrouped(self) -> "Problem":
         return replace(self, groups=np.arange(len(self.y)))

@@ -9,14 +9,12 @@ import numpy as np
 
 from chemobench.evaluation.jobs import Trial
 from chemobench.evaluation.loop import Arrays, fold_loop
-from chemobench.evaluation.pipeline import Step, Steps
+from chemobench.evaluation.pipeline import IMPUTE, Steps
 from chemobench.evaluation.problem import Problem
 from chemobench.evaluation.splits import Folds
-from chemobench.evaluation.stages import Inputs, Link, Stage, fit_step
+from chemobench.evaluation.stages import Inputs, Link, on_all_rows
 from chemobench.kernels.matrix import Matrix
-from chemobench.kernels.training import Batch
 from chemobench.methods.base import Prediction
-from chemobench.methods.scaling import Imputer
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,17 +59,12 @@ def refit(problem: Problem, trial: Trial, seed: int) -> list[Refit]:
 
 
 def _chain(links: list[Link]) -> Arrays:
-    filling = () if links[0].step.axis == "impute" else (Imputer().fit_batch(links[0].batch),)
+    filling = () if links[0].step.axis == "impute" else (IMPUTE.estimator.fit_batch(links[0].batch),)
     return {"chain": Chain((*filling, *links[-1].stage.maps), links[-1].fit)}
 
 
 def preprocessing(problem: Problem, steps: Steps) -> Chain:
     """Imputation and the label-free preprocessing of these steps, fitted to all rows."""
-    n, p = problem.values.shape
     own = (step for step in steps if step.axis != "impute")
     leading = takewhile(lambda step: step.axis == "preprocess" and step.learns != "labels", own)
-    stage = Stage.first(problem.values, np.arange(p), Folds.whole(n))
-    for step in (Step("impute", Imputer(), "impute", "rows"), *leading):
-        stage = stage.ready_for(step)
-        stage = stage.after(fit_step(step, Batch(stage.rows, np.zeros((1, n)))), step)
-    return Chain(stage.maps)
+    return Chain(on_all_rows(problem, (IMPUTE, *leading))[-1].maps)

@@ -1,7 +1,9 @@
 """Fitting steps one after another on a batch of folds, sharing whatever two pipelines have in common."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -35,13 +37,9 @@ class Inputs:
     @classmethod
     def of(cls, problem: Problem, rowwise: Steps, seed: int) -> "Inputs":
         X, columns, applied = problem.values, np.arange(problem.values.shape[1]), 0
-        stage = Stage.first(X, columns, Folds.whole(len(X)))
-        for step in rowwise:
-            stage = stage.after(fit_step(step, Batch(stage.rows, np.zeros((1, len(X))))), step)
-            stage = stage if stage.rows.X.mask is None else stage.gathered
-            if stage.columns is None:  # importance needs columns that are still variables
-                break
-            X, columns, applied = stage.rows.X.item(0, 0), stage.columns.ravel(), applied + 1
+        # Importance needs columns that are still variables.
+        for stage in takewhile(lambda stage: stage.columns is not None, on_all_rows(problem, rowwise)[1:]):
+            X, columns, applied = stage.rows.X.item(0, 0), np.asarray(stage.columns).ravel(), applied + 1
         labels = (problem.y, len(problem.classes), problem.groups, problem.mixed)
         return cls(X, columns, problem.bands, *labels, problem.reference.to_numpy(float), seed, applied)
 
@@ -153,3 +151,14 @@ class Fitter:
 
 def fit_step(step: Step, batch: Batch) -> Any:
     return step.estimator.fit_batch(batch) if step.batched else fit_each(step, batch)
+
+
+def on_all_rows(problem: Problem, steps: Iterable[Step]) -> list[Stage]:
+    """The data as they are, and after each step is fitted to all rows."""
+    n, p = problem.values.shape
+    stages = [Stage.first(problem.values, np.arange(p), Folds.whole(n))]
+    for step in steps:
+        batch = Batch(stages[-1].rows, problem.y[None], len(problem.classes), groups=problem.groups)
+        stage = stages[-1].after(fit_step(step, batch), step)
+        stages.append(stage if stage.rows.X.mask is None else stage.gathered)
+    return stages

@@ -12,9 +12,7 @@ import pandas as pd
 
 from chemobench.errors import NotApplicable
 from chemobench.evaluation.problem import Problem
-from chemobench.evaluation.splits import Folds
-from chemobench.evaluation.stages import Stage, fit_step
-from chemobench.kernels.training import Batch
+from chemobench.evaluation.stages import on_all_rows
 from chemobench.methods.reducers import RDA
 from chemobench.stats import ordination
 from chemobench.sweep.cells import Cell, Work
@@ -60,23 +58,11 @@ def _work(cell: Cell) -> Work:
 def _after(work: Work, axes: Sequence[str]) -> tuple[np.ndarray, pd.DataFrame]:
     """(n, k) X after the cell's steps on these axes, fitted on all rows, and the names of its columns."""
     problem = work.problem
-    n, p = problem.values.shape
-    stage = Stage.first(problem.values, np.arange(p), Folds.whole(n))
-    for step in work.trial.pipeline.steps:
-        if step.axis in axes:
-            stage = stage.after(
-                fit_step(step, Batch(stage.rows, problem.y[None], len(problem.classes))), step
-            )
-            stage = stage if stage.rows.X.mask is None else stage.gathered
+    stage = on_all_rows(problem, (step for step in work.trial.pipeline.steps if step.axis in axes))[-1]
     X = stage.rows.X.item(0, 0)
     if stage.columns is None:
         return X, pd.DataFrame({"variable": [f"x{j + 1}" for j in range(X.shape[1])], "axis": np.nan})
-    return X, _variables(problem).iloc[stage.columns.ravel()].reset_index(drop=True)
-
-
-def _variables(problem: Problem) -> pd.DataFrame:
-    data = problem.data
-    return pd.DataFrame({"variable": data.variables, "axis": np.nan if data.axis is None else data.axis})
+    return X, problem.by_variable().iloc[stage.columns.ravel()].reset_index(drop=True)
 
 
 def _column(problem: Problem, name: str) -> np.ndarray:
@@ -118,7 +104,7 @@ def screening(cell: Cell, *, log: bool = True, alpha: float = 0.05) -> Tables:
     X = np.where(np.isnan(problem.values), np.nan, _after(_work(cell), ("impute",))[0])
     tables = screen(X, problem.y, problem.groups, len(problem.classes), log, alpha)
     censored = np.isinf(problem.values).sum(axis=0)
-    tables["tests"] = _variables(problem).join(tables["tests"]).assign(censored=censored)
+    tables["tests"] = problem.by_variable().join(tables["tests"]).assign(censored=censored)
     return tables | {"about": _about(log=log, alpha=alpha, mixed=bool(problem.mixed.any()))}
 
 

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from chemobench.data.dataset import Dataset
@@ -112,7 +113,7 @@ class _Planner:
                     continue
                 try:
                     regression = info.task == "regression"
-                    problem = self._once((data, regression), lambda r=regression: prepare(data, r))  # type: ignore[misc]
+                    problem = self._once((data, regression), partial(prepare, data, regression))
                     info = describe.on_problem(info, problem)
                     yield self._cell(info, problem, recipe, scheme)
                 except NotApplicable as error:
@@ -137,11 +138,11 @@ class _Planner:
                     )
 
     def _splits(self, problem: Problem, scheme: Any, seed: int) -> Splits:
-        return self._once((problem, scheme, seed), lambda: scheme.split(problem, seed))
+        return self._once((problem, repr(scheme), seed), lambda: scheme.split(problem, seed))
 
     def _cell(self, info: CellInfo, problem: Problem, recipe: Recipe, scheme: Any) -> Cell:
         seed = info.settings["seed"]
-        splits, pipeline = self._splits(problem, scheme, seed), build(recipe, problem, seed)
+        splits, pipeline = self._splits(problem, repr(scheme), seed), build(recipe, problem, seed)
         trial, notes = _trial(pipeline, problem, info.settings)
         on_reference = any(getattr(step.estimator, "needs", "") == "reference" for step in pipeline.steps)
         if on_reference and problem.reference_r2 > _DETERMINED:
@@ -149,9 +150,30 @@ class _Planner:
                 f"The reference block by itself determines the target (R² {problem.reference_r2:.2f}).",
             )
 
+        twins = self._twins(Work(problem, splits, trial), scheme, info.settings)
+        batches = problem.data.batch and problem.data.column(problem.data.batch).tolist()
+        named = (info.dataset, info.target, info.axes, info.parameters)
+        method = (
+            [[step.key for step in steps] for steps in pipeline.variants],
+            pipeline.tuning,
+            code_digest(),
+        )
+        asked = (seed, trial.permutations, trial.importance, sorted(twins))
+        identity = digest(named, problem.digest, batches, splits.digest, method, asked)
+        info = replace(
+            info,
+            id=identity,
+            splits_digest=splits.digest,
+            scheme="repeated" if splits.repeated else "one_pass",
+        )
+        return Cell(info, Work(problem, splits, trial), twins, notes)
+
+    def _twins(self, work: Work, scheme: Any, settings: Mapping[str, Any]) -> dict[str, Work | str]:
+        problem, pipeline, seed = work.problem, work.trial.pipeline, settings["seed"]
+
         def twin(on: Callable[[], Problem], how: Any, rewritten: Pipeline) -> Work | str:
             try:
-                modelled = trial.modelled if rewritten.one_class else ()
+                modelled = work.trial.modelled if rewritten.one_class else ()
                 return Work(on(), self._splits(on(), how, seed), Trial(rewritten, modelled=modelled))
             except NotApplicable as error:
                 return str(error)
@@ -163,41 +185,14 @@ class _Planner:
             return self._once((problem, "batches"), lambda: confounding.batch_problem(problem))
 
         twins = {}
-        for name, (apart, shortcut) in (
-            audit.twins(problem, pipeline).items() if info.settings["audit"] else ()
-        ):
+        for name, (apart, shortcut) in audit.twins(problem, pipeline).items() if settings["audit"] else ():
             twins[name] = twin(ungrouped if apart else lambda: problem, scheme, shortcut)
         if batch := problem.data.batch:
             twins["left_out"] = twin(lambda: problem, LeaveValueOut(), pipeline)
             # A split that holds a batch out could never predict it.
-            resampling = scheme if splits.random or splits.leave_one_out else KFold()
+            resampling = scheme if work.splits.random or work.splits.leave_one_out else KFold()
             twins["predicted"] = twin(batches, resampling, confounding.batch_pipeline(pipeline, problem))
-        identity = digest(
-            (
-                info.dataset,
-                info.target,
-                info.axes,
-                info.parameters,
-                problem.digest,
-                splits.digest,
-                code_digest(),
-            ),
-            ([[step.key for step in steps] for steps in pipeline.variants], pipeline.tuning),
-            (
-                seed,
-                trial.permutations,
-                trial.importance,
-                sorted(twins),
-                batch and problem.data.column(batch).tolist(),
-            ),
-        )
-        info = replace(
-            info,
-            id=identity,
-            splits_digest=splits.digest,
-            scheme="repeated" if splits.repeated else "one_pass",
-        )
-        return Cell(info, Work(problem, splits, trial), twins, notes)
+        return twins
 
 
 def _trial(

@@ -11,13 +11,12 @@ import numpy as np
 from sklearn.base import clone
 
 from chemobench.errors import InputError, NotApplicable, suggest
-from chemobench.evaluation.pipeline import Pipeline, Step, Steps, Tuning
+from chemobench.evaluation.pipeline import IMPUTE, Pipeline, Step, Steps, Tuning
 from chemobench.evaluation.problem import Problem, digest
 from chemobench.evaluation.seeds import stream
 from chemobench.kernels.training import Batch
 from chemobench.methods.base import Batched
 from chemobench.methods.forest import Forest
-from chemobench.methods.scaling import Imputer
 from chemobench.sweep.catalog import MODEL_AXES, Option
 from chemobench.sweep.grammar import Grid, Interval
 from chemobench.sweep.identity import fingerprint
@@ -89,7 +88,7 @@ def _candidates(space: Grid, samples: int | None, seed: int) -> list[dict[str, A
 
 
 def _steps(recipe: Recipe, parameters: Mapping[str, Any], problem: Problem, seed: int) -> Steps:
-    steps = [] if problem.complete else [Step("impute", Imputer(), "impute", "rows")]
+    steps = [] if problem.complete else [IMPUTE]
     steps += [
         _step(axis, option, parameters, problem, seed)
         for axis, option in recipe.options

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
+from chemobench.data.export import write_whole
 from chemobench.errors import RunError
 
 if TYPE_CHECKING:
@@ -69,15 +70,7 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         if name.startswith("/") or ".." in PurePosixPath(name).parts:
             raise ValueError(f"The artifact path '{name}' leaves its run.")
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{path.name}.partial")
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        except BaseException:
-            partial.unlink(missing_ok=True)
-            raise
+        write_whole(folder / name, content)
 
 
 class Backend(ABC):
