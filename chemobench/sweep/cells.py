@@ -142,7 +142,7 @@ class _Planner:
 
     def _cell(self, info: CellInfo, problem: Problem, recipe: Recipe, scheme: Any) -> Cell:
         seed = info.settings["seed"]
-        splits, pipeline = self._splits(problem, repr(scheme), seed), build(recipe, problem, seed)
+        splits, pipeline = self._splits(problem, scheme, seed), build(recipe, problem, seed)
         trial, notes = _trial(pipeline, problem, info.settings)
         on_reference = any(getattr(step.estimator, "needs", "") == "reference" for step in pipeline.steps)
         if on_reference and problem.reference_r2 > _DETERMINED:
@@ -187,7 +187,7 @@ class _Planner:
         twins = {}
         for name, (apart, shortcut) in audit.twins(problem, pipeline).items() if settings["audit"] else ():
             twins[name] = twin(ungrouped if apart else lambda: problem, scheme, shortcut)
-        if batch := problem.data.batch:
+        if problem.data.batch:
             twins["left_out"] = twin(lambda: problem, LeaveValueOut(), pipeline)
             # A split that holds a batch out could never predict it.
             resampling = scheme if work.splits.random or work.splits.leave_one_out else KFold()
