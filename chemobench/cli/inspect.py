@@ -17,11 +17,24 @@ if TYPE_CHECKING:
     from chemobench.data.dataset import Dataset
 
 
-def next_command(source: str, options: dict[str, Any], target: str | None) -> str:
-    words = ["chemobench", "run", "experiment=quickstart", "--data", source]
-    for option, value in {**options, "target": options.get("target") or target or "COLUMN"}.items():
+def next_step(source: str, options: dict[str, Any], data: "Dataset") -> str:
+    """The command to run next, or what the data lack for one."""
+    from chemobench.data.builtin import CATALOGUE
+    from chemobench.data.describe import holds_levels, likely_target
+
+    if len(data.X) == 1:
+        return "one row is too few for a run. Put all your files in a folder, and inspect that."
+    target = options.get("target") or likely_target(data)
+    if not target and data.axis is not None and not options.get("labels"):
+        return "name a table of sample names and labels with --labels FILE, or a column with --target."
+    words = ["chemobench", "run", "experiment=quickstart"]
+    words += [f"dataset={source}"] if source in CATALOGUE else ["--data", source]
+    for option, value in {**options, "target": target or "COLUMN"}.items():
         for one in value if isinstance(value, list) else [value]:
             words += [flag_for(option)] if one is True else [flag_for(option), one]
+    targets = target if isinstance(target, list) else [target]
+    if all(one and holds_levels(data, one) for one in targets):
+        words.append("regressor=pls,ridge,knn")  # or they would be taken as classes
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
@@ -68,7 +81,7 @@ def inspect(
     from rich.console import Console
     from rich.table import Table
 
-    from chemobench.data.describe import describe, likely_target
+    from chemobench.data.describe import describe
     from chemobench.data.load import load_all
 
     console = Console(markup=False, highlight=False, emoji=False)
@@ -93,5 +106,4 @@ def inspect(
         for heading, text in facts:
             table.add_row(heading, printable(text))
         console.print(printable(data.notices[0]), table, "", sep="\n")
-    command = next_command(source, data_options, likely_target(sets[0]))
-    console.print(f"Next: {printable(command)}", soft_wrap=True)
+    console.print(f"Next: {printable(next_step(source, data_options, sets[0]))}", soft_wrap=True)

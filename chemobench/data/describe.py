@@ -9,34 +9,58 @@ from chemobench.data.labels import clean_labels, sample_names
 from chemobench.data.names import counted, listed
 from chemobench.data.quality import gaps, suspicious
 from chemobench.data.replicates import first_identical
-from chemobench.data.roles import BATCH, YEAR
+from chemobench.data.roles import NAMED, TEXT, marks_split
 from chemobench.data.summary import axis_span, set_aside_by_reason
+from chemobench.data.words import numbers_in
 
 _MOST_LEVELS = 12
+# Why a column is no variable -> how likely it is to be the target, the likeliest lowest.
+_RANKS = {TEXT: 0, "metadata": 0, NAMED: 1, "code": 1, "not in the spectrum": 2, "reference": 3}
 
 
-def _candidates(data: Dataset) -> dict[str, int]:
-    """The columns that could be classes, each with its number of them. Text comes first."""
-    columns = [
-        c for c in data.metadata if data.aside.get(c) not in ("sample", "group", "reference", YEAR, BATCH)
-    ]
-    columns.sort(key=lambda column: data.aside.get(column) not in ("text", "metadata"))
-    levels = {column: len(set(clean_labels(data.column(column), column)[0]) - {""}) for column in columns}
-    return {column: count for column, count in levels.items() if 2 <= count <= len(data.X) / 2}
+def _candidates(data: Dataset) -> dict[str, str]:
+    """The columns that could be a target, each with what it holds. The likeliest comes first."""
+    groups, found = data.group_codes(), []
+    for column in data.metadata:
+        reason = data.aside.get(column, "metadata")
+        if reason not in _RANKS or column == data.batch or marks_split(column):
+            continue
+        cells = clean_labels(data.column(column), column)[0]
+        known = cells != ""
+        labels, codes = np.unique(cells[known], return_inverse=True)
+        numbers = numbers_in(labels)
+        measured = len(labels) > 2 and reason != "code" and np.isfinite(numbers).all()
+        if measured:
+            found.append((_RANKS[reason], True, column, f"{numbers.min():g} to {numbers.max():g}"))
+        elif len(labels) and (_groups_in_class(codes, groups[known]) > 1).sum() >= max(2, len(labels) / 2):
+            found.append((_RANKS[reason], False, column, f"{len(labels)} values"))
+    found = [entry for entry in found if entry[0] < _RANKS["reference"]] or found
+    return {column: holds for _, _, column, holds in sorted(found, key=lambda entry: entry[:2])}
+
+
+def _groups_in_class(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    return np.bincount(np.unique(np.column_stack([codes, groups]), axis=0)[:, 0])
 
 
 def likely_target(data: Dataset) -> str | None:
     return data.target if data.y is not None else next(iter(_candidates(data)), None)
 
 
+def holds_levels(data: Dataset, column: str) -> bool:
+    """Whether a column has a few whole numbers, like classes, that are spaced like amounts: 0, 1, 2, 5, 10."""
+    labels = np.unique(clean_labels(data.column(column), column)[0])
+    levels = np.sort(numbers_in(labels[labels != ""]))
+    return 5 <= len(levels) <= _MOST_LEVELS and not (levels % 1).any() and np.diff(levels).max() > 1
+
+
 def _target(data: Dataset, groups: np.ndarray) -> list[tuple[str, str]]:
     if data.y is None:
-        choices = listed(f"{column} ({count} values)" for column, count in _candidates(data).items())
+        choices = listed(f"{column} ({holds})" for column, holds in _candidates(data).items())
         return [("Target", f"none named; --target could be {choices}" if choices else "none named")]
     labels, codes, counts = np.unique(data.y, return_inverse=True, return_counts=True)
     if (numbers := data.numeric_target()) is not None and len(labels) > _MOST_LEVELS:
         return [("Target", f"{data.target}: numbers from {numbers.min():g} to {numbers.max():g}")]
-    sizes = np.bincount(np.unique(np.column_stack([codes, groups]), axis=0)[:, 0])
+    sizes = _groups_in_class(codes, groups)
     order = range(len(labels)) if numbers is None else np.argsort(labels.astype(float))
     classes = [
         f"{labels[k]} ({counts[k]}"

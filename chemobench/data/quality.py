@@ -46,7 +46,8 @@ def piled(X: np.ndarray) -> np.ndarray:
     ordered = np.sort(probe, axis=0).T
     for j in np.flatnonzero((ordered[:, 3:] == ordered[:, :-3]).any(axis=1)):
         values, counts = np.unique(X[~np.isnan(X[:, j]), j], return_counts=True)
-        piles = counts >= least
+        # No limit is negative, though its logarithm may be. So rounded δ values make no pile.
+        piles = (counts >= least) & ((values >= 0) | (values == values[:1]))
         if len(values) < 3:
             continue
         # Coarse rounding repeats many values. Then only the smallest counts, if it towers over the next.
@@ -126,6 +127,9 @@ def suspicious(data: Dataset) -> list[str]:
     columns = dict(data.reference.items())
     if data.axis is None:
         columns |= dict(zip(data.variables.tolist(), data.X.T, strict=True))
+    target = data.numeric_target()
+    if target is not None and len(np.unique(target)) > len(target) / 2:  # measured, not set by design
+        columns[data.target] = target
     zeros, wild = [], []
     for name, column in columns.items():
         values = np.asarray(column)[~np.isnan(column)]

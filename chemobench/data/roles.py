@@ -32,6 +32,11 @@ def is_reference(name: str) -> bool:
     return name.lower().startswith("ref_")
 
 
+def marks_split(name: str) -> bool:
+    """Whether a heading says that its column divides training rows from test rows."""
+    return bool(re.fullmatch(r"test(set)?|train(ing)?(set|test)?|split|fold|set", key(name)))
+
+
 def sample_column(table: Table, taken: set[int]) -> int | None:
     """The column with a heading like 'Sample', else the first with text that tells the rows apart."""
     free = [j for j, name in enumerate(table.names) if j not in taken and not name[0].isdigit()]

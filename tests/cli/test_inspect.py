@@ -3,6 +3,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import typer
 from sklearn.decomposition import PCA
@@ -90,3 +91,45 @@ def test_outlier_statistics_and_their_false_alarms():
     np.testing.assert_allclose(found.q, ((X - peer.inverse_transform(scores)) ** 2).sum(axis=1))
     assert np.mean(found.t2 > found.t2_limit) == pytest.approx(0.01, abs=0.004)
     assert np.mean(found.q > found.q_limit) == pytest.approx(0.01, abs=0.004)
+
+
+def spectra(path, **columns):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(24, 6)), columns=range(400, 412, 2))
+    table.assign(sample=[f"s{i}" for i in range(24)], **columns).to_csv(path, index=False)
+    return path
+
+
+def test_the_suggested_target_can_be_validated(tmp_path):
+    oils = np.arange(24) // 3
+    brand, status = np.array(list("abcdefgh"))[oils], np.where(oils < 4, "pure", "blend")
+    output = call(inspect, spectra(tmp_path / "t.csv", group=oils, brand=brand, status=status))
+    assert "could be status (2 values)" in output
+    assert "brand (8" not in output
+    assert output.endswith("--target status\n")
+
+
+@pytest.mark.parametrize(
+    ("values", "ending"),
+    [
+        (np.linspace(9, 11, 24), "--target water"),
+        ([0, 1, 2, 5, 10, 20] * 4, "--target water regressor=pls,ridge,knn"),
+        ([1, 1, 1, 2, 3, 4, 5, 6] * 3, "--target water"),
+    ],
+)
+def test_an_amount_is_suggested_and_a_split_is_not(tmp_path, values, ending):
+    assert call(inspect, spectra(tmp_path / "t.csv", test=[0, 1] * 12, water=values)).endswith(ending + "\n")
+
+
+def test_no_run_is_suggested_for_spectra_that_cannot_have_one(tmp_path):
+    assert "Next: name a table" in call(inspect, spectra(tmp_path / "t.csv"))
+    (tmp_path / "one.csv").write_text("id,400,402,404,406,408\na,1,2,3,2,1.5\n")
+    assert "Next: one row is too few" in call(inspect, tmp_path / "one.csv")
+
+
+def test_a_built_in_set_is_suggested_by_name():
+    assert "experiment=quickstart dataset=wine " in call(inspect, "wine")
+
+
+def test_zeros_in_a_measured_target_are_flagged(tmp_path):
+    path = spectra(tmp_path / "t.csv", dm=[0, 0, *np.linspace(88, 95, 22)])
+    assert "'not measured': dm (2)" in call(inspect, path, "--target", "dm")
