@@ -29,6 +29,7 @@ def predict(
 
     from chemobench.data.export import csv_bytes, replace_file
     from chemobench.data.names import counted, listed
+    from chemobench.data.summary import about_new_samples
     from chemobench.model.fitted import load_model
 
     if out.resolve() in (model.resolve(), Path(file).resolve()):
@@ -38,7 +39,7 @@ def predict(
     data = fitted.read(file, **data_options)
     table = fitted.table(data)
     replace_file(out, csv_bytes(table))
-    for notice in data.notices[1:]:  # the first describes a training set
+    for notice in about_new_samples(data):
         typer.echo(notice)
     if fitted.classes:
         counts = table["predicted"].value_counts()

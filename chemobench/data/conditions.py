@@ -22,14 +22,20 @@ class Condition:
     sign: str
     values: tuple[str, ...]
 
-    def holds(self, cells: np.ndarray) -> np.ndarray:
-        """(n,) for a column of text (n,). Numbers compare as numbers, and labels whatever their case."""
+    def holds(self, cells: np.ndarray, stand_in: str | None = None) -> np.ndarray:
+        """(n,) for a column of text (n,). Numbers compare as numbers, and labels whatever their case.
+
+        `stand_in` is the user's column, where it plays the role of the one that is tested.
+        """
         numbers, wanted = numbers_in(cells), numbers_in(np.array(self.values))
         if self.sign in _ORDER:
             for cell in cells[np.isnan(numbers)].tolist():
                 if meaning(cell).kind is not Kind.MISSING:
                     raise InputError(
-                        f"--where compares '{self.column}' with a number, but it holds '{cell}'."
+                        f"The column '{stand_in}' was given as {self.column}, which must be a number, "
+                        f"but it holds '{cell}'."
+                        if stand_in
+                        else f"--where compares '{self.column}' with a number, but it holds '{cell}'."
                     )
             return _ORDER[self.sign](numbers, wanted[0])
         equal = np.isin([fold(cell) for cell in cells.tolist()], [fold(value) for value in self.values])

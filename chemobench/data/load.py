@@ -89,7 +89,7 @@ def _whole(origin: Path | pd.DataFrame | Dataset, options: ReadOptions) -> Datas
         data = assemble(table_of_frame(origin, "the DataFrame", options.orientation), options, "data")
     else:
         name = origin.name if origin.is_dir() else Path(origin.name.removesuffix(".gz")).stem
-        data = assemble(read(origin, options, wanted), options, name)
+        data = assemble(read(origin, options, wanted), options, f"{name} {options.sheet or ''}".strip())
     for other, chemistry in ((options.labels, False), (options.reference, True)):
         if other:
             path, sheet = _file_and_sheet(other)

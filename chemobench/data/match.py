@@ -75,6 +75,9 @@ def match_variables(
         raise InputError(
             f"{data.name} lacks {counted(len(absent), 'variable')}: {listed(absent)}. {hint}".strip()
         )
+    if axis is not None and data.axis is not None and len(data.axis) > len(axis):
+        whole = f"{describe_axis(data.axis)} {data.axis_unit}".strip()
+        data = data.noting(f"{data.name} has {whole}. Only {describe_axis(axis)} are used.")
     return replace(data.take_variables(found), variables=variables, axis=axis)
 
 

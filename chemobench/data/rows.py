@@ -18,7 +18,7 @@ def keep_where(data: Dataset, conditions: tuple[str, ...]) -> Dataset:
     for text in conditions:
         condition = parse_condition(text)
         cells = data.column(condition.column)
-        keep &= condition.holds(cells)
+        keep &= condition.holds(cells, data.roles.get(condition.column))
         hint = ""
         for value in () if condition.sign[0] in "<>" else condition.values:
             if not replace(condition, sign="==", values=(value,)).holds(cells).any():

@@ -7,6 +7,7 @@ from chemobench.data.names import counted, listed
 from chemobench.data.roles import BATCH, NAMED, YEAR
 
 OPENING = "Read "
+_TRAINING_FLAGS = ("add --group", "check with --batch", "see --max-censored")
 
 
 def axis_span(data: Dataset) -> str:
@@ -63,3 +64,8 @@ def batch_hints(data: Dataset) -> list[str]:
     if data.batch or not suspects:
         return []
     return [f"{suspects[0]} may be confounded with the target: check with --batch '{suspects[0]}'."]
+
+
+def about_new_samples(data: Dataset) -> list[str]:
+    """The notices, less the summary and the advice that only a training set needs."""
+    return [text for text in data.notices[1:] if not any(flag in text for flag in _TRAINING_FLAGS)]
