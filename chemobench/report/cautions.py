@@ -12,13 +12,28 @@ from chemobench.stats.search import at_chance
 
 GAP = 0.15  # between calibration and validation, for a score from 0 to 1
 ERROR_RATIO = 1.5  # RMSEP over RMSEC
+FEW_SPLITS = 10  # below it, more splits narrow an interval markedly
 FORESTS = ("rf",)  # they fit their training rows by construction
 BASELINES = ("majority",)
 
 
 def cautions(found: Findings) -> list[str]:
     checks = (_chance, _never_predicted, _overfitted, _at_the_edge, _too_few_samples)
-    return [text for check in checks for text in check(found)]
+    return [text for check in checks for text in check(found)] + catch_all(found.contest.best)
+
+
+def catch_all(cell: CellResult) -> list[str]:
+    """A class such as 'other' has a model that accepts anything, which hides how well the rest do."""
+    if cell.info.task != "class_modelling":
+        return []
+    found = {label: cell.metrics.get(f"specificity/{label}", math.nan) for label in cell.info.classes}
+    loose = [f"“{label}”" for label, specificity in found.items() if specificity < 0.5]
+    if not loose or not any(specificity >= 0.5 for specificity in found.values()):
+        return []
+    return [
+        f"Most samples of other classes are accepted as {listing(loose, 3)}, which lowers the overall score. "
+        "To model only the class that you authenticate, add --target-class CLASS."
+    ]
 
 
 def _chance(found: Findings) -> Iterator[str]:
@@ -120,8 +135,11 @@ def _too_few_samples(found: Findings) -> Iterator[str]:
         unresolved = rivals[rivals["b"].isin(found.tied) & (rivals["equivalent"] < 1 - ALPHA)]
         margin = (unresolved["ci_high"] - unresolved["difference"]).head(1)
         if len(margin) and (margin.iloc[0] > rope(contest)):
+            lack, have = "samples", f"{contest.info.n_groups} independent samples"
+            if (splits := contest.best.tables["predictions"]["split"].nunique()) < FEW_SPLITS:
+                lack, have = "samples or splits", f"{have} and only {count(splits, 'split')}"
             yield (
-                f"Too few samples to separate the leaders: with {contest.info.n_groups} independent samples, "
+                f"Too few {lack} to separate the leaders: with {have}, "
                 f"the difference from {found.names[unresolved['b'].iloc[0]]} is known only to "
                 f"±{found.text(margin.iloc[0])}."
             )

@@ -104,7 +104,7 @@ def _comparisons(found: Findings) -> list[Block]:
     beliefs = ["P(A better)", "P(equivalent)", "P(B better)"]
     frame[beliefs] = pairs[["better", "equivalent", "worse"]]
     caption += (
-        " The 95% interval and p are from the corrected t-test. Holm p allows for all "
+        " The 95% interval and p are from the corrected t-test. Holm p allows for "
         f"{count(len(names) * (len(names) - 1) // 2, 'pair')}"
         f"{', of which those with the best are listed' if len(names) > ALL_PAIRS else ''}. "
         "The probabilities are from its Bayesian form, where a difference within "

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from statsmodels.stats.multitest import multipletests
 
-from chemobench.report.cautions import cautions
+from chemobench.report.cautions import catch_all, cautions
 from chemobench.report.findings import comparisons, find, newest
 from chemobench.report.verdict import verdict
 from tests.report.handmade import cell
@@ -33,6 +33,18 @@ def test_close_cells_have_no_winner():
     cells = cell("lda", 2), cell("knn", 2)
     assert "no clear winner" in said(*cells)
     assert "Too few samples" in warned(*cells)
+
+
+def test_few_splits_share_the_blame():
+    assert "and only 3 splits" in warned(cell("lda", 2, splits=3), cell("knn", 2, splits=3))
+
+
+def test_a_class_model_that_accepts_anything():
+    one = cell("simca")
+    one = replace(one, info=replace(one.info, task="class_modelling"))
+    (text,) = catch_all(with_metrics(one, {"specificity/north": 0.05, "specificity/south": 0.8}))
+    assert "accepted as “north”" in text
+    assert not catch_all(with_metrics(one, {"specificity/north": 0.9, "specificity/south": 0.8}))
 
 
 def test_equivalent_cells_are_not_blamed_on_the_sample_size():
