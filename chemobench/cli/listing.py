@@ -15,9 +15,9 @@ def list_options(
     config_dirs: ConfigDirs = None,
 ) -> None:
     """List the data sets, methods and experiments."""
+    from rich.console import Console
     from rich.table import Table
 
-    from chemobench.cli.terminal import console
     from chemobench.data.builtin import CATALOGUE
     from chemobench.sweep.catalog import METHOD_AXES, Catalog
     from chemobench.sweep.grammar import read_yaml
@@ -40,9 +40,12 @@ def list_options(
         ]
         return option.about.get("title", "") + (f" ({', '.join(values)})" if values else "")
 
+    console = Console(
+        markup=False, highlight=False, emoji=False
+    )  # as wide as the terminal, even into a pager
     for axis in shown:
         table = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
         table.add_column(style="bold", min_width=18, no_wrap=True)
         for name in catalog.files(axis):
             table.add_row(name, summary(axis, name))
-        console().print(f"{axis}=", table, "", sep="\n")
+        console.print(f"{axis}=", table, "", sep="\n")

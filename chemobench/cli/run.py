@@ -55,13 +55,16 @@ def run(
 
     from chemobench import api
     from chemobench.cli import terminal
+    from chemobench.data.builtin import CATALOGUE
     from chemobench.report.files import write_files
 
     flags = {"validation.column": split_by, "classifier.target_class": target_class}
     values: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
     values |= {f"dataset.{name}": value for name, value in data_options.items()}
     if data:
-        values["dataset"] = [{"source": Path(path)} for path in data]
+        values["dataset"] = [
+            path if path in CATALOGUE and not Path(path).exists() else {"source": Path(path)} for path in data
+        ]
     sweep = api.checked_plan(values, overrides or (), config_dirs or ())
     terminal.print_notices(sweep)
     if dry_run:

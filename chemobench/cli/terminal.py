@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
+from rich.table import Column, Table
 
+from chemobench.data.names import counted
 from chemobench.evaluation.result import CellResult
+from chemobench.report.cautions import catch_all
 from chemobench.stats.contests import Contest, contests
 from chemobench.stats.leaders import indistinguishable
 
@@ -34,9 +36,10 @@ def console() -> Console:
     return Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
 
 
-def _say(*lines: str) -> None:
+def _say(*lines: str, whole: bool = False) -> None:
+    """On a terminal, lines break between words, unless they hold a path or command to copy `whole`."""
     for line in lines:
-        console().print(line, soft_wrap=True)
+        console().print(line, soft_wrap=whole or not sys.stdout.isatty())
 
 
 def print_notices(sweep: "Sweep") -> None:
@@ -49,7 +52,7 @@ def print_cells(sweep: "Sweep") -> None:
         info, skipped = cell.info, f"skipped: {cell.work}" if isinstance(cell.work, str) else ""
         table.add_row(info.id, info.dataset, info.target, names[info.id], info.axes["validation"], skipped)
     console().print(table)
-    _say(f"{len(sweep.cells)} cells. Nothing was run.")
+    _say(f"{counted(len(sweep.cells), 'cell')}. Nothing was run.")
 
 
 @contextmanager
@@ -84,13 +87,16 @@ def print_results(results: "Results", names: Mapping[str, str]) -> None:
             "",
             f"{info.dataset}{simulated}: {info.target}, {info.n_samples} samples, {info.axes['validation']}",
         )
-        console().print(_leaderboard(contest, names, tied))
+        console().print(_leaderboard(contest, names, tied, console().width))
         if len(contest.cells) > _ROWS:
             _say(f"… and {len(contest.cells) - _ROWS} more.")
-    _say("")
-    if tied:
-        _say("* cannot be told from the best (corrected t-test, Holm-adjusted). p is the permutation test's.")
-    _say(*_remarks(results.cells, names))
+        _say(*catch_all(contest.best))
+    legend = ["* cannot be told from the best (corrected t-test, Holm-adjusted)."] * bool(tied)
+    legend += ["p is the permutation test's."] * any(
+        cell.metrics.get("permutations") for cell in results.cells
+    )
+    if lines := [*legend, *_remarks(results.cells, names)]:
+        _say("", *lines)
 
 
 def _number(value: float) -> str:
@@ -103,7 +109,7 @@ def _number(value: float) -> str:
     )
 
 
-def _leaderboard(contest: Contest, names: Mapping[str, str], tied: set[str]) -> Table:
+def _leaderboard(contest: Contest, names: Mapping[str, str], tied: set[str], width: int) -> Table:
     columns, main = _COLUMNS[contest.info.task], contest.metric
     shown = contest.cells[:_ROWS]
     texts = {title: [_number(cell.metrics[name]) for cell in shown] for name, title in columns.items()}
@@ -114,15 +120,22 @@ def _leaderboard(contest: Contest, names: Mapping[str, str], tied: set[str]) -> 
     texts["p"] = [_p_value(cell) for cell in shown]
     texts["Important"] = [_important(cell) for cell in shown]
     texts = {title: values for title, values in texts.items() if any(values)}
+    methods = [names[cell.info.id] for cell in shown]
+    # In a narrow terminal, the least needed columns give way to the methods' names.
+    for spare in ("Acc.", "Kappa", "RPD"):
+        needed = sum(max(map(len, [title, *values])) + 2 for title, values in texts.items())
+        if 2 + max(map(len, methods)) + needed > width:
+            texts.pop(spare, None)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("  Method", overflow="fold")
     for title in texts:
         table.add_column(
             title, justify="left" if title == "Important" else "right", no_wrap=title != "Important"
         )
-    methods = [f"{'*' if cell.info.id in tied else ' '} {names[cell.info.id]}" for cell in shown]
-    for row in zip(methods, *texts.values(), strict=True):
-        table.add_row(*row)
+    for cell, method, *row in zip(shown, methods, *texts.values(), strict=True):
+        marked = Table.grid(Column(width=2), Column(overflow="fold"))
+        marked.add_row("*" if cell.info.id in tied else "", method)
+        table.add_row(marked, *row)
     return table
 
 
@@ -176,11 +189,11 @@ def print_closing(results: "Results", store: str | None, out: Path | None) -> No
         status: sum(cell.status == status for cell in results.cells) for status in ("ok", "skipped", "failed")
     }
     summary = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
-    _say("", f"{len(results.cells)} cells: {summary}; {results.reused} reused from the store.")
+    _say("", f"{counted(len(results.cells), 'cell')}: {summary}; {results.reused} reused from the store.")
     if counts["failed"]:
         _say("A failed cell's traceback is among its run's artifacts.")
     if out:
-        _say(f"Tables: {out / 'results.csv'} and predictions.csv")
+        _say(f"Tables: {out / 'results.csv'} and predictions.csv", whole=True)
     if results.stored_report:
-        _say(f"Report: {results.stored_report}")
-    _say(f"Compare the runs: chemobench ui{f' --store {shlex.quote(store)}' if store else ''}")
+        _say(f"Report: {results.stored_report}", whole=True)
+    _say(f"Compare the runs: chemobench ui{f' --store {shlex.quote(store)}' if store else ''}", whole=True)

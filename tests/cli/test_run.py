@@ -118,3 +118,9 @@ def test_list(command):
     assert code == 0
     assert all(word in printed for word in ("olive_italy", "Tecator", "plsda", "kennard_stone", "quickstart"))
     assert "olive_italy" not in command("list", "classifiers")[1]
+
+
+def test_data_may_name_a_built_in_set(command):
+    code, printed = command("run", "--data", "wine", "--dry-run")
+    assert code == 0
+    assert "1 cell. Nothing was run." in printed
