@@ -63,7 +63,7 @@ def redundancy(
     permutations: int = 999,
     seed: int = 42,
 ) -> Redundancy:
-    """RDA of an (n, r) block on X's first components. Degrees of freedom are counted in groups."""
+    """RDA of an (n, r) block on X's first components. Adjusted R², F and p are those of the groups' means."""
     batch, n = Batch.single(X, reference=reference), len(X)
     found = RDA(n_pcs=n_pcs).redundancy(batch)
     axes = found.singular.ravel() > 0
@@ -72,29 +72,28 @@ def redundancy(
     squares, directions = pca.leading(batch.rows, n_pcs)
     real, centred, block = squares.ravel() > 0, X - X.mean(axis=0), found.block[0, 0]
     eigenvalues, total = found.singular.ravel()[axes] ** 2 / (n - 1), (block**2).sum() / (n - 1)
-    k, units, r2 = int(real.sum()), groups.max() + 1, eigenvalues.sum() / total
-    spare = units - k - 1 if units > k + 1 else np.nan
+    adjusted_r2, F, p = _test(centred @ directions[0, 0, real].T, block, groups, permutations, seed)
     constant = ((n - 1) * total) ** 0.25
     return Redundancy(
         eigenvalues,
         total,
-        k,
-        adjusted_r2=1 - (1 - r2) * (units - 1) / spare,
-        F=float(ratio(r2 / k * spare, max(1 - r2, 0))),
-        p=_permutation_p(centred @ directions[0, 0, real].T, block, groups, permutations, seed),
+        int(real.sum()),
+        adjusted_r2=adjusted_r2,
+        F=F,
+        p=p,
         sites=centred @ found.directions[0, 0, axes].T * constant,
         responses=found.reference_weights[0, 0, axes].T * np.sqrt(eigenvalues / total) * constant,
         predictors=found.component_weights[0, 0, axes].T[real],
     )
 
 
-def _permutation_p(
+def _test(
     scores: np.ndarray, block: np.ndarray, groups: np.ndarray, permutations: int, seed: int
-) -> float:
-    """Replicates are averaged first: only whole samples can be exchanged."""
-    sizes = np.bincount(groups)
-    if not permutations or len(sizes) <= scores.shape[1] + 1:
-        return np.nan
+) -> tuple[float, float, float]:
+    """Adjusted R², pseudo-F and p. Replicates are averaged first: only whole samples can be exchanged."""
+    sizes, k = np.bincount(groups), scores.shape[1]
+    if (spare := len(sizes) - k - 1) < 1:
+        return np.nan, np.nan, np.nan
     means = (
         np.array([np.bincount(groups, column) / sizes for column in part.T]).T for part in (scores, block)
     )
@@ -102,4 +101,7 @@ def _permutation_p(
     basis, rows = np.linalg.qr(scores)[0].T, np.arange(len(sizes))
     shuffled = np.random.default_rng(seed).permuted(np.tile(rows, (permutations, 1)), axis=1)
     orders = np.array_split(np.vstack([rows, shuffled]), 1 + permutations // _PERMUTATIONS_AT_ONCE)
-    return p_value(np.concatenate([((basis @ block[some]) ** 2).sum(axis=(1, 2)) for some in orders]))
+    explained = np.concatenate([((basis @ block[some]) ** 2).sum(axis=(1, 2)) for some in orders])
+    r2 = float(ratio(explained[0], (block**2).sum()))
+    F = float(ratio(r2 / k * spare, max(1 - r2, 0)))
+    return 1 - (1 - r2) * (len(sizes) - 1) / spare, F, p_value(explained) if permutations else np.nan

@@ -67,3 +67,14 @@ def test_rda_with_too_few_groups_has_no_test():
     random = np.random.default_rng(0)
     found = redundancy(random.normal(size=(12, 30)), random.normal(size=(12, 2)), np.arange(12) // 3)
     assert np.isnan([found.p, found.adjusted_r2, found.F]).all()
+
+
+def test_rda_on_replicates_is_tested_as_on_their_means():
+    random, groups = np.random.default_rng(0), np.repeat(np.arange(12), 4)
+    X = random.normal(size=(12, 3))[groups] + random.normal(size=(48, 3))
+    block = X[:, :1] + random.normal(size=(48, 1))
+    means = [part.reshape(12, 4, -1).mean(axis=1) for part in (X, block)]
+    rows, averaged = redundancy(X, block, groups), redundancy(*means, np.arange(12))
+    np.testing.assert_allclose(
+        [rows.adjusted_r2, rows.F, rows.p], [averaged.adjusted_r2, averaged.F, averaged.p]
+    )
