@@ -7,12 +7,22 @@ import sys
 
 from chemobench.sweep.identity import versions
 
-PARTS = ("peers", "oil_grid", "forests", "overheads", "scaling", "survey", "reading", "reporting")
+PARTS = (
+    "peers",
+    "oil_grid",
+    "forests",
+    "overheads",
+    "scaling",
+    "survey",
+    "workflows",
+    "reading",
+    "reporting",
+)
 
 if __name__ == "__main__":
     chosen, jobs = sys.argv[1:2] or PARTS, sys.argv[2:]
-    if not set(chosen) <= {*PARTS, "simulations"}:
-        sys.exit(f"Choose from: {', '.join(PARTS)}, simulations")
+    if not set(chosen) <= {*PARTS, "simulations", "flags"}:
+        sys.exit(f"Choose from: {', '.join(PARTS)}, simulations, flags")
     print(f"{platform.platform()}, {os.cpu_count()} cores;", ", ".join(map(" ".join, versions().items())))
     for part in chosen:
         print(f"\n## {part}\n", flush=True)

@@ -3,7 +3,7 @@ description: >-
   Information to Improve the Authentication of Olive Oil": PCA against RDA factors, with RDA's fair rivals.
 
 # The study reads two columns: `adulterant_pct`, from 0 to 100, and `adulterant`. If yours have other names,
-# say --target COLUMN for the first and --roles adulterant=COLUMN for the second.
+# say --target COLUMN for the first and --role adulterant=COLUMN for the second.
 target_role: adulterant_pct
 dataset: oils_simulated
 preprocess: savgol+savgol1

@@ -1,4 +1,4 @@
-description: Seven common methods, with and without a reducer, on three real data sets.
+description: Common methods, with and without a reducer, on the same splits.
 
 dataset: [wine, coffee_origin, vegetable_oils]
 reducer: [none, pca]

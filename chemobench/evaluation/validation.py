@@ -156,7 +156,10 @@ def _given(problem: Problem, tests: list[np.ndarray]) -> Splits:
     """Splits from masks that may cut through groups; the replicates of a held-out row then do not train."""
     trains = [~np.isin(problem.groups, problem.groups[test]) for test in tests]
     if not all(train.sum() > 1 and test.any() for train, test in zip(trains, tests, strict=True)):
-        raise NotApplicable("A split has no test rows, or no training rows that are not replicates of them.")
+        raise NotApplicable(
+            "A split leaves nothing to test or to train on. A row does not train if it shares its group, its name "
+            "or all its values with a held-out row."
+        )
     purged = sum(int((~train & ~test).sum()) for train, test in zip(trains, tests, strict=True))
     notes = (f"{purged} rows did not train, as a replicate of theirs was held out.",) * bool(purged)
     return Splits(tuple(map(np.flatnonzero, tests)), len(tests), notes=notes)

@@ -101,9 +101,10 @@ class _Planner:
         if "task" in grid and len(axes) == 2 and isinstance(data, Dataset):
             task = infer_task(data)
             axes = ["regressor" if task == "regression" else "classifier"]
-            notices = (
-                f"{data.target} is taken as {'a number' if task == 'regression' else 'classes'}: {task}.",
-            )
+            said = "a number: regression." if task == "regression" else "classes: classification."
+            if task != "regression" and data.numeric_target() is not None:
+                said += " For a regression, name a regressor, such as regressor=pls."
+            notices = (f"{data.target} is taken as {said}",)
         for recipe in (recipe for axis in axes for recipe in self._recipes(grid, axis)):
             for settings in _settings(grid, list(CELL_SETTINGS)):
                 info = describe.planned(data, recipe, option, parameters, settings, grid)

@@ -164,8 +164,9 @@ def _trial_batch(regression: bool) -> Batch:
 
 
 def class_code(problem: Problem, label: Any) -> int:
-    if str(label) not in problem.classes:
-        raise NotApplicable(
-            f"{problem.data.target} has no class '{label}'. {suggest(str(label), problem.classes)}"
-        )
-    return problem.classes.index(str(label))
+    for spelt in (str, lambda name: str(name).strip().casefold()):
+        if spelt(label) in (names := [spelt(name) for name in problem.classes]):
+            return names.index(spelt(label))
+    raise NotApplicable(
+        f"{problem.data.target} has no class '{label}'. {suggest(str(label), problem.classes)}"
+    )
