@@ -7,17 +7,7 @@ import sys
 
 from chemobench.sweep.identity import versions
 
-PARTS = (
-    "peers",
-    "oil_grid",
-    "forests",
-    "overheads",
-    "scaling",
-    "survey",
-    "workflows",
-    "reading",
-    "reporting",
-)
+PARTS = ("peers", "oil_grid", "forests", "overheads", "scaling", "survey", "workflows", "reading", "reporting")
 
 if __name__ == "__main__":
     chosen, jobs = sys.argv[1:2] or PARTS, sys.argv[2:]

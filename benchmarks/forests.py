@@ -19,9 +19,4 @@ def main():
         config = BARE | {"data": name, "overrides": ["validation.repeats=20"]}
         runs = [timed(partial(cb.benchmark, **config, **{axis: forest})) for forest in ("rf", theirs)]
         scores = [f"{results.table[metric][0]:.3f}" for _, results in runs]
-        print(
-            "|",
-            " | ".join([name, metric, *scores, *(f"{seconds:.1f} s" for seconds, _ in runs)]),
-            "|",
-            flush=True,
-        )
+        print("|", " | ".join([name, metric, *scores, *(f"{seconds:.1f} s" for seconds, _ in runs)]), "|", flush=True)

@@ -37,8 +37,7 @@ def main():
         if words[:1] == ["accuracy"]
     }
     gaps = {
-        f"{row.reducer} → {row.model}": row.accuracy - found[row.reducer, row.model]
-        for row in results.itertuples()
+        f"{row.reducer} → {row.model}": row.accuracy - found[row.reducer, row.model] for row in results.itertuples()
     }
     assert max(map(abs, gaps.values())) < 0.02
     print(f"chemobench {ours:.1f} s, plain Hydra multirun {theirs:.1f} s, {theirs / ours:.1f} × (target 5 ×)")

@@ -45,12 +45,9 @@ def fastest_pca(X):
     """Of the solvers that find the components. The randomized one does not where eigenvalues lie close."""
     X = StandardScaler().fit_transform(X)
     fits = [
-        PCA(3, svd_solver=name, random_state=0).fit(X)
-        for name in ("full", "arpack", "randomized", "covariance_eigh")
+        PCA(3, svd_solver=name, random_state=0).fit(X) for name in ("full", "arpack", "randomized", "covariance_eigh")
     ]
-    right = [
-        fit for fit in fits if np.allclose(fit.explained_variance_, fits[0].explained_variance_, rtol=1e-4)
-    ]
+    right = [fit for fit in fits if np.allclose(fit.explained_variance_, fits[0].explained_variance_, rtol=1e-4)]
     return fastest(right, lambda pca: pca.fit(X))
 
 
@@ -65,10 +62,7 @@ def permutation_test(data, cell, pipeline, cv):
     )
     own = cell.tables["null"]["balanced_accuracy"]
     assert abs(own[0] - score) < 0.04 and abs(own[1:].mean() - null.mean()) < 0.02  # noqa: PT018
-    return (
-        seconds,
-        f"score {own[0]:.3f} and {score:.3f}, null mean {own[1:].mean():.3f} and {null.mean():.3f}",
-    )
+    return (seconds, f"score {own[0]:.3f} and {score:.3f}, null mean {own[1:].mean():.3f} and {null.mean():.3f}")
 
 
 def lda_permutations():
@@ -85,9 +79,7 @@ def lda_permutations():
 def ikpls_leave_one_out(X, Y, components, algorithm):
     model = FastCrossValidation(algorithm, scale_Y=False, ddof=1)
     with contextlib.redirect_stdout(io.StringIO()):
-        found = model.cross_validate(
-            X, Y, components, range(len(X)), lambda _, Y: Y[-1, 0], n_jobs=1, verbose=0
-        )
+        found = model.cross_validate(X, Y, components, range(len(X)), lambda _, Y: Y[-1, 0], n_jobs=1, verbose=0)
     return np.array(list(found.values()))
 
 
@@ -100,10 +92,7 @@ def plsda_permutations():
         return np.array([ikpls_leave_one_out(data.X, np.eye(3)[y], 5, 1).argmax(axis=1) for y in labels])
 
     def folds_scaled_once(labels):
-        found, model = (
-            np.empty(labels.shape),
-            IKPLS(1, center_X=False, scale_X=False, scale_Y=False, copy=False),
-        )
+        found, model = (np.empty(labels.shape), IKPLS(1, center_X=False, scale_X=False, scale_Y=False, copy=False))
         for row in range(60):
             train = np.arange(60) != row
             X = (data.X - data.X[train].mean(axis=0)) / data.X[train].std(axis=0, ddof=1)
@@ -125,12 +114,7 @@ def plsda_once(data):
     algorithm = min(runs, key=lambda k: runs[k][0])
     gap = abs(runs[algorithm][1] - cell.tables["predictions"].filter(like="score/").to_numpy()).max()
     assert gap < 1e-8
-    return (
-        seconds,
-        f"ikpls fast cross-validation, algorithm {algorithm}",
-        runs[algorithm][0],
-        f"within {gap:.0e}",
-    )
+    return (seconds, f"ikpls fast cross-validation, algorithm {algorithm}", runs[algorithm][0], f"within {gap:.0e}")
 
 
 def pca_lda(data):
@@ -184,9 +168,7 @@ class PlainPLSDA(ClassifierMixin, BaseEstimator):
         if self.library == "ikpls":
             self.pls_ = IKPLS(1, scale_Y=False, ddof=1).fit(X, Y, self.n_components)
         else:
-            self.pls_ = make_pipeline(StandardScaler(), PLSRegression(self.n_components, scale=False)).fit(
-                X, Y
-            )
+            self.pls_ = make_pipeline(StandardScaler(), PLSRegression(self.n_components, scale=False)).fit(X, Y)
         return self
 
     def predict(self, X):
@@ -197,18 +179,13 @@ def tuned_plsda():
     data = spectra(160, 1237)
     tune = ["tune.classifier.n_components=range(1,16)"]
     seconds, cell = ours(data, classifier="plsda", validation="holdout", overrides=tune)
-    model = fastest(
-        [PlainPLSDA(8, name) for name in ("ikpls", "scikit-learn")], lambda m: m.fit(data.X, data.y)
-    )
+    model = fastest([PlainPLSDA(8, name) for name in ("ikpls", "scikit-learn")], lambda m: m.fit(data.X, data.y))
 
     def nested():
         for _, test in cell.tables["predictions"].groupby("split")["row"]:
             train = ~np.isin(np.arange(160), test)
             inner, position = splits.inner(train, np.arange(160), 5, 42), np.cumsum(train) - 1
-            cv = [
-                (position[a], position[b[c]])
-                for a, b, c in zip(inner.train, inner.test, inner.valid, strict=True)
-            ]
+            cv = [(position[a], position[b[c]]) for a, b, c in zip(inner.train, inner.test, inner.valid, strict=True)]
             search = GridSearchCV(model, {"n_components": range(1, 16)}, scoring="balanced_accuracy", cv=cv)
             yield from search.fit(data.X[train], data.y[train]).predict(data.X[test])
 
@@ -230,10 +207,7 @@ def importance():
         def accuracy(X):
             return np.mean([fit.predict(X[[row]])[0] == data.y[row] for row, fit in enumerate(fits)])
 
-        altered = [
-            [accuracy(np.where(np.arange(9) == j, data.X[order], data.X)) for j in range(9)]
-            for order in donors
-        ]
+        altered = [[accuracy(np.where(np.arange(9) == j, data.X[order], data.X)) for j in range(9)] for order in donors]
         return accuracy(data.X) - np.mean(altered, axis=0)
 
     theirs, drops = timed(loop)
@@ -257,9 +231,7 @@ JOBS = {
 
 
 def main(*names):
-    print(
-        "| Job | chemobench | Peer | Its time | Ratio | Target | Agreement |\n|---|--:|---|--:|--:|--:|---|"
-    )
+    print("| Job | chemobench | Peer | Its time | Ratio | Target | Agreement |\n|---|--:|---|--:|--:|--:|---|")
     warnings.simplefilter("ignore")
     for title, target, job in (JOBS[name] for name in names or JOBS):
         # Without its input checks, scikit-learn is at its fastest.
@@ -267,6 +239,5 @@ def main(*names):
             seconds, peer, theirs, agreement = job()
         ratio = f"{theirs / seconds:.{1 if theirs / seconds < 30 else 0}f} ×"
         print(
-            f"| {title} | {seconds:.3f} s | {peer} | {theirs:.1f} s | {ratio} | {target} × | {agreement} |",
-            flush=True,
+            f"| {title} | {seconds:.3f} s | {peer} | {theirs:.1f} s | {ratio} | {target} × | {agreement} |", flush=True
         )

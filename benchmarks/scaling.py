@@ -35,12 +35,9 @@ def workers():
     """Each in a new process, so that starting the workers is counted."""
     for title, arguments in WORKLOADS.items():
         one, two = (
-            float(process(sys.executable, "-c", SCRIPT.format(arguments=f"{arguments}, jobs={k}")))
-            for k in (1, 2)
+            float(process(sys.executable, "-c", SCRIPT.format(arguments=f"{arguments}, jobs={k}"))) for k in (1, 2)
         )
-        print(
-            f"{title}: {one:.1f} s, on two workers {two:.1f} s, {one / two:.2f} × (target 1.7 ×)", flush=True
-        )
+        print(f"{title}: {one:.1f} s, on two workers {two:.1f} s, {one / two:.2f} × (target 1.7 ×)", flush=True)
 
 
 def memory():
@@ -51,15 +48,12 @@ def memory():
             child, peak = psutil.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE), 0
             while child.poll() is None:
                 try:
-                    peak = max(
-                        peak, sum(p.memory_full_info().pss for p in [child, *child.children(recursive=True)])
-                    )
+                    peak = max(peak, sum(p.memory_full_info().pss for p in [child, *child.children(recursive=True)]))
                 except psutil.Error:
                     continue
                 time.sleep(0.05)
             print(
-                f"{title}, {method}: {peak / 1e9:.2f} GB (target 3 GB), {float(child.stdout.read()):.0f} s",
-                flush=True,
+                f"{title}, {method}: {peak / 1e9:.2f} GB (target 3 GB), {float(child.stdout.read()):.0f} s", flush=True
             )
 
 
@@ -78,12 +72,7 @@ def tenfold():
     }.items():
         first = min(seconds(**base, **method) for _ in range(2))
         factors = [seconds(**base | {name: 10 * size}, **method) / first for name, size in base.items()]
-        print(
-            f"| {title} | {first:.2f} s |",
-            " | ".join(f"{factor:.1f} ×" for factor in factors),
-            "|",
-            flush=True,
-        )
+        print(f"| {title} | {first:.2f} s |", " | ".join(f"{factor:.1f} ×" for factor in factors), "|", flush=True)
 
 
 def main(*names):

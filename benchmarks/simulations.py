@@ -32,9 +32,7 @@ def least_squares(X: np.ndarray, y: np.ndarray, test: np.ndarray) -> np.ndarray:
     return np.linalg.solve(training @ X, (training @ y)[..., None])[..., 0] @ X.T
 
 
-def equal_methods(
-    n: int, signal: float, scheme: str, task: str, sets: int, seed: int = 0
-) -> dict[str, float]:
+def equal_methods(n: int, signal: float, scheme: str, task: str, sets: int, seed: int = 0) -> dict[str, float]:
     """The share of data sets in which two methods differ that see equally informative variables."""
     rng = np.random.default_rng(seed)
     corrected, plain = [], []
@@ -66,11 +64,7 @@ def winner_on_noise(sets: int, permutations: int = 0, seed: int = 0) -> pd.DataF
             permutations=permutations,
             importance=0,
             jobs=1,
-            overrides=[
-                "reducer.n_components=range(1,11)",
-                "classifier.n_neighbors=1,3,5,7,9",
-                "validation.repeats=20",
-            ],
+            overrides=["reducer.n_components=range(1,11)", "classifier.n_neighbors=1,3,5,7,9", "validation.repeats=20"],
             track=False,
         ).cells
         (contest,) = contests(cells)

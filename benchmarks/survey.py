@@ -28,9 +28,7 @@ def main(*axes):
                 if axis == "validation":
                     config = {key: value for key, value in config.items() if key != "validation.repeats"}
                 try:
-                    seconds, results = timed(
-                        lambda d=data, c=BARE | config | {axis: name}: cb.benchmark(d, **c)
-                    )
+                    seconds, results = timed(lambda d=data, c=BARE | config | {axis: name}: cb.benchmark(d, **c))
                     status = results.cells[0].status
                 except cb.InputError:
                     status = "skipped"

@@ -38,9 +38,7 @@ def readers(folder):
     for kind, write in WRITERS.items():
         times = []
         for data in (spectra(40, 200), spectra(1000, 1000)):
-            frame = pd.DataFrame(
-                data.X, pd.Index(data.samples, name="sample"), data.axis.round(2).astype(str)
-            )
+            frame = pd.DataFrame(data.X, pd.Index(data.samples, name="sample"), data.axis.round(2).astype(str))
             frame.insert(0, "class", np.array(list("abc"))[data.y])
             write(frame, path := folder / f"{len(frame)}.{kind}")
             seconds, found = timed(partial(cb.load, path))
@@ -70,10 +68,7 @@ def studies(folder):
             seconds, results = timed(partial(cb.benchmark, data, experiment=name, store=folder / "mlruns"))
             assert "failed" not in set(results.table["status"])
             report = timed(partial(results.report, folder / "report"))[0]
-            print(
-                f"| {name} | {len(data.X)} × {data.X.shape[1]} | {seconds:.0f} s | {report:.0f} s |",
-                flush=True,
-            )
+            print(f"| {name} | {len(data.X)} × {data.X.shape[1]} | {seconds:.0f} s | {report:.0f} s |", flush=True)
 
 
 def main(*names):

@@ -154,14 +154,10 @@ def open_store(location: str | Path | None) -> "Store":
     return Store(location, defer=True)
 
 
-def execute(
-    sweep: Sweep, store: "Store | None", force: bool = False, progress: Progress | None = None
-) -> Results:
+def execute(sweep: Sweep, store: "Store | None", force: bool = False, progress: Progress | None = None) -> Results:
     """Compute the cells that the store lacks, storing each as soon as it is complete."""
     settings, names = sweep.experiment.settings, sweep.labels
-    every_figure = settings.figures == "all" or (
-        settings.figures == "auto" and len(sweep.cells) <= _ALL_FIGURES_UP_TO
-    )
+    every_figure = settings.figures == "all" or (settings.figures == "auto" and len(sweep.cells) <= _ALL_FIGURES_UP_TO)
     found = store.finished(settings.name, names) if store and not force else {}
     reused = len(found)
 
@@ -195,8 +191,7 @@ def execute(
     wanted = settings.figures != "none" if settings.report == "auto" else settings.report
     files = _report(results) if wanted and ranked else {}
     return replace(
-        results,
-        stored_report=store.save_sweep(record, (ranked[0].best if ranked else cells[0]).run_id, files),
+        results, stored_report=store.save_sweep(record, (ranked[0].best if ranked else cells[0]).run_id, files)
     )
 
 

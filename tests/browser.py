@@ -35,10 +35,7 @@ def open_page(width=1600, height=900):
             blocked.append(route.request.url)
             route.abort()
 
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium, args=FLAGS) as browser,
-    ):
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=FLAGS) as browser:
         context = browser.new_context(viewport={"width": width, "height": height}, service_workers="block")
         context.route("**/*", only_local)
         page = context.new_page()

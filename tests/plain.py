@@ -15,9 +15,7 @@ def autoscale(train, new):
 
 def pca(train, new, k):
     mean = train.mean(axis=0)
-    axes = np.linalg.svd(train - mean, full_matrices=False)[2][
-        : min(k, np.linalg.matrix_rank(train - mean, 1e-9))
-    ]
+    axes = np.linalg.svd(train - mean, full_matrices=False)[2][: min(k, np.linalg.matrix_rank(train - mean, 1e-9))]
     axes *= np.sign(axes[np.arange(len(axes)), abs(axes).argmax(axis=1)])[:, None]
     return (train - mean) @ axes.T, (new - mean) @ axes.T
 
@@ -98,9 +96,7 @@ def wilks(X, y):
 def drop_one(train, y, alpha=0.05):
     kept, g = list(range(train.shape[1])), len(np.unique(y))
     while len(kept) > 1:
-        partial = np.array(
-            [wilks(train[:, kept], y) / wilks(train[:, [k for k in kept if k != j]], y) for j in kept]
-        )
+        partial = np.array([wilks(train[:, kept], y) / wilks(train[:, [k for k in kept if k != j]], y) for j in kept])
         df = len(y) - g - len(kept) + 1
         if stats.f.sf((1 - partial.max()) / partial.max() * df / (g - 1), g - 1, df) < alpha:
             break

@@ -33,33 +33,18 @@ def simulated(shape, task):
         reference=X[:, :4] + random.normal(0, 0.2, (n, 4)),
         samples=[f"s{row:02d}" for row in range(n)],
         axis=1000 + 2 * np.arange(p),
-        metadata=pd.DataFrame(
-            {"part": np.arange(n) % PARTS, "set": np.where(np.arange(n) % 4, "train", "test")}
-        ),
+        metadata=pd.DataFrame({"part": np.arange(n) % PARTS, "set": np.where(np.arange(n) % 4, "train", "test")}),
     )
 
 
 def cases(axis):
-    return [
-        (task, simulated(shape, task))
-        for task in MODEL_AXES
-        for shape in SHAPES
-        if axis in (task, *STEP_AXES)
-    ]
+    return [(task, simulated(shape, task)) for task in MODEL_AXES for shape in SHAPES if axis in (task, *STEP_AXES)]
 
 
 def run(data, task, axis, option, **config):
     """On splits that no label or variable can move. PLS follows a step, since its scores show any change."""
-    grid = {
-        task: "plsda" if task == "classifier" else "pls",
-        "scale": "none" if axis in STEP_AXES else "autoscale",
-    }
-    grid |= {
-        "validation": "leave_value_out",
-        "validation.column": "part",
-        "tuning.folds": 2,
-        "tuning.samples": 2,
-    }
+    grid = {task: "plsda" if task == "classifier" else "pls", "scale": "none" if axis in STEP_AXES else "autoscale"}
+    grid |= {"validation": "leave_value_out", "validation.column": "part", "tuning.folds": 2, "tuning.samples": 2}
     for name in CATALOG.option(axis, option).parameters:
         if name.endswith(("n_estimators", "n_intervals")):  # fewer take the same path, sooner
             grid[f"{axis}.{name}"] = 4
@@ -98,9 +83,7 @@ def check_no_leak(axis, option):
         assert np.isfinite(outputs(result)).all()
         for change, rows in ((with_other_answers, slice(0, None, PARTS)), (with_other_neighbours, 0)):
             changed = outputs(run(change(data), task, axis, option))
-            np.testing.assert_allclose(
-                changed[rows], outputs(result)[rows], 1e-6, 1e-8, err_msg=change.__name__
-            )
+            np.testing.assert_allclose(changed[rows], outputs(result)[rows], 1e-6, 1e-8, err_msg=change.__name__)
     assert ran, f"skipped on all data: {result.reason}"
 
 
@@ -124,16 +107,12 @@ def runs_alone_too(estimator):
 CATALOG.preload(OPTIONS)
 
 
-@pytest.mark.parametrize(
-    ("axis", "name"), [key for key in OPTIONS if runs_alone_too(CATALOG.option(*key).estimator)]
-)
+@pytest.mark.parametrize(("axis", "name"), [key for key in OPTIONS if runs_alone_too(CATALOG.option(*key).estimator)])
 def test_a_batch_equals_one_fit_at_a_time(axis, name):
     estimator = CATALOG.option(axis, name).estimator
     permutations = 2 if estimator.learns == "labels" else 0
     for task, data in cases(axis):
-        if (
-            batched := run(data, task, axis, clone(estimator), permutations=permutations)
-        ).status == "skipped":
+        if (batched := run(data, task, axis, clone(estimator), permutations=permutations)).status == "skipped":
             continue
         # The fold loop sees no batched method inside a scikit-learn pipeline.
         alone = run(data, task, axis, make_pipeline(clone(estimator)), permutations=permutations)
@@ -156,8 +135,6 @@ def test_every_validation_predicts_held_out_rows(name, task):
     for shape in SHAPES:
         data = simulated(shape, task)
         data = replace(data, held_out=data.column("set") == "test") if name == "external" else data
-        column = (
-            {"validation.column": "set"} if "column" in CATALOG.option("validation", name).parameters else {}
-        )
+        column = {"validation.column": "set"} if "column" in CATALOG.option("validation", name).parameters else {}
         model = "plsda" if task == "classifier" else "pls"
         assert np.isfinite(outputs(synthetic.cell(data, validation=name, **{task: model}, **column))).all()

@@ -45,19 +45,10 @@ def test_an_installed_copy_runs_reports_and_predicts(source, tmp_path):
 
     wine = cb.load("wine")
     pd.DataFrame(wine.X, columns=wine.variables).to_csv(tmp_path / "new.csv", index=False)
-    run_id = (
-        pd.read_csv(tmp_path / "results.csv")
-        .query("dataset == 'wine' and model == 'plsda'")["run_id"]
-        .iloc[0]
-    )
+    run_id = pd.read_csv(tmp_path / "results.csv").query("dataset == 'wine' and model == 'plsda'")["run_id"].iloc[0]
     printed = call(command, "fit", run_id, "--out", "wine.skops")
     call(command, "predict", "wine.skops", "new.csv", "--out", "command.csv")
     call(python, "-c", THROUGH_MLFLOW, next(word for word in printed.split() if word.startswith("models:/")))
-    here = (
-        cb.benchmark(wine, classifier="plsda", permutations=0, track=False)
-        .fit()
-        .predict(wine)
-        .filter(like="score/")
-    )
+    here = cb.benchmark(wine, classifier="plsda", permutations=0, track=False).fit().predict(wine).filter(like="score/")
     for name in ("command.csv", "mlflow.csv"):
         pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name)[here.columns], here)

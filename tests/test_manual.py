@@ -73,9 +73,7 @@ def test_a_page_runs(page, files, tmp_path):
         for name in EXTERNAL:
             shutil.copyfile(Path(shared, "data", "external", name), tmp_path / name)
     for name in EARLIER_SWEEPS.get(page.name, ()):
-        cb.benchmark(
-            "wine", classifier=["lda", "knn"], name=name, store=tmp_path / "mlruns", figures="none", jobs=1
-        )
+        cb.benchmark("wine", classifier=["lda", "knn"], name=name, store=tmp_path / "mlruns", figures="none", jobs=1)
     for language, code in examples(page):
         if any(word in code for word in (*ELSEWHERE, *(() if shared else EXTERNAL))):
             continue
@@ -103,6 +101,4 @@ def test_links_lead_somewhere(page):
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-            assert anchor in [
-                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
-            ]
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]

@@ -33,9 +33,7 @@ def one_split(X, y, block, test, reducer, classifier):
         _, singular, axes = np.linalg.svd(scores[~test] @ coef, full_matrices=False)
         scores = scores @ coef @ axes.T / singular
     called = CLASSIFIERS[classifier]().fit(scores[~test], y[~test]).predict(scores)
-    return [
-        (np.mean(called[rows] == y[rows]), cohen_kappa_score(called[rows], y[rows])) for rows in (test, ~test)
-    ]
+    return [(np.mean(called[rows] == y[rows]), cohen_kappa_score(called[rows], y[rows])) for rows in (test, ~test)]
 
 
 @hydra.main(config_path=".", config_name="config", version_base="1.3")
@@ -43,17 +41,12 @@ def main(config):
     table = pd.read_csv(config.data, index_col="sample")
     y, block = table.pop("level").to_numpy(), table.filter(like="ref_")
     arrays = (table.drop(columns=block.columns).to_numpy(), y, block.to_numpy())
-    work = (
-        delayed(one_split)(*arrays, test, config.reducer, config.classifier)
-        for test in np.load(config.splits)
-    )
+    work = (delayed(one_split)(*arrays, test, config.reducer, config.classifier) for test in np.load(config.splits))
     means = np.mean(Parallel(-1)(work), axis=0).ravel()
     mlflow.set_tracking_uri("sqlite:///peer.db")
     with mlflow.start_run():
         mlflow.log_params({"reducer": config.reducer, "classifier": config.classifier})
-        mlflow.log_metrics(
-            dict(zip(["accuracy", "kappa", "train_accuracy", "train_kappa"], means, strict=True))
-        )
+        mlflow.log_metrics(dict(zip(["accuracy", "kappa", "train_accuracy", "train_kappa"], means, strict=True)))
     print("accuracy", config.reducer, config.classifier, means[0])
 
 

@@ -15,12 +15,9 @@ def fit(
     ],
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The file to write.")] = Path("model.skops"),
     store: Annotated[
-        str | None,
-        typer.Option(metavar="DIR|URL", help="Where the run is. Default: MLFLOW_TRACKING_URI, or ./mlruns."),
+        str | None, typer.Option(metavar="DIR|URL", help="Where the run is. Default: MLFLOW_TRACKING_URI, or ./mlruns.")
     ] = None,
-    data: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The run's data, if it has moved.")
-    ] = None,
+    data: Annotated[Path | None, typer.Option(metavar="FILE", help="The run's data, if it has moved.")] = None,
     config_dirs: ConfigDirs = None,
 ) -> None:
     """Fit a stored cell to all rows, save the model, and log it in MLflow."""
@@ -29,9 +26,7 @@ def fit(
 
     model = api.fit(run_id, out, store=store, data=data, config_dir=config_dirs or ())
     about = model.about
-    typer.echo(
-        f"Fitted {about['label']} to all {about['samples']} rows of {about['dataset']}: {model.target}."
-    )
+    typer.echo(f"Fitted {about['label']} to all {about['samples']} rows of {about['dataset']}: {model.target}.")
     if about["chosen"]:
         typer.echo(f"Tuning chose {', '.join(f'{key}={value}' for key, value in about['chosen'].items())}.")
     for note in about["notes"]:

@@ -54,9 +54,7 @@ def _plots(data: "Dataset", folder: Path) -> Iterator[tuple[str, str]]:
         names = sample_names(data)
         beyond = [names[row] for row in found.excess.argsort()[::-1] if found.excess[row] > 1]
         verdict = (
-            f"{listed(dict.fromkeys(beyond), 12)}. All stay in, unless you name them with --omit."
-            if beyond
-            else "none"
+            f"{listed(dict.fromkeys(beyond), 12)}. All stay in, unless you name them with --omit." if beyond else "none"
         )
         yield "Outliers", f"Beyond the {LEVEL:.0%} limit of T² or Q: {verdict}"
     try:
@@ -88,11 +86,7 @@ def inspect(
 
     def printable(text: str) -> str:
         """No control codes from a file reach the terminal, and no letter that it cannot show."""
-        return (
-            re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
-            .encode(console.encoding, "replace")
-            .decode(console.encoding)
-        )
+        return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).encode(console.encoding, "replace").decode(console.encoding)
 
     sets = load_all(source, **data_options)
     for number, data in enumerate(sets, 1):

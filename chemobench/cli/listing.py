@@ -9,9 +9,7 @@ from chemobench.errors import InputError, suggest
 
 
 def list_options(
-    group: Annotated[
-        str | None, typer.Argument(help="One axis, such as classifier.", show_default=False)
-    ] = None,
+    group: Annotated[str | None, typer.Argument(help="One axis, such as classifier.", show_default=False)] = None,
     config_dirs: ConfigDirs = None,
 ) -> None:
     """List the data sets, methods and experiments."""
@@ -35,14 +33,10 @@ def list_options(
             source = str(read_yaml(catalog.path(axis, name)).get("source"))
             return f"{entry.description}. {entry.credit}" if (entry := CATALOGUE.get(source)) else source
         option = catalog.option(axis, name)
-        values = [
-            f"{key}={'tuned' if key in option.tune else option.parameters.get(key)}" for key in option.shown
-        ]
+        values = [f"{key}={'tuned' if key in option.tune else option.parameters.get(key)}" for key in option.shown]
         return option.about.get("title", "") + (f" ({', '.join(values)})" if values else "")
 
-    console = Console(
-        markup=False, highlight=False, emoji=False
-    )  # as wide as the terminal, even into a pager
+    console = Console(markup=False, highlight=False, emoji=False)  # as wide as the terminal, even into a pager
     for axis in shown:
         table = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
         table.add_column(style="bold", min_width=18, no_wrap=True)

@@ -15,8 +15,7 @@ def predict(
     file: Annotated[str, typer.Argument(metavar="FILE", help="The new samples: a table, or spectra.")],
     out: Annotated[Path, typer.Option(metavar="CSV", help="The file to write.")] = Path("predicted.csv"),
     trust: Annotated[
-        list[str] | None,
-        typer.Option(metavar="MODULE.CLASS", help="A type of your own that the model may hold."),
+        list[str] | None, typer.Option(metavar="MODULE.CLASS", help="A type of your own that the model may hold.")
     ] = None,
     config_dirs: Annotated[
         list[Path] | None, typer.Option("--config-dir", metavar="DIR", help="Where that type's module is.")

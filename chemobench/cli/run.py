@@ -9,8 +9,7 @@ from chemobench.cli import interrupt
 from chemobench.cli.data_flags import with_data_flags
 
 ConfigDirs = Annotated[
-    list[Path] | None,
-    typer.Option("--config-dir", metavar="DIR", help="Your own YAML files, which win over ours."),
+    list[Path] | None, typer.Option("--config-dir", metavar="DIR", help="Your own YAML files, which win over ours.")
 ]
 
 
@@ -25,23 +24,18 @@ def run(
         ),
     ] = None,
     data: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FILE", help="Your table, or folder of spectra.", rich_help_panel="Data"),
+        list[str] | None, typer.Option(metavar="FILE", help="Your table, or folder of spectra.", rich_help_panel="Data")
     ] = None,
     split_by: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="The column of leave_value_out or predefined validation."),
+        str | None, typer.Option(metavar="COLUMN", help="The column of leave_value_out or predefined validation.")
     ] = None,
     target_class: Annotated[
         str | None, typer.Option(metavar="CLASS", help="The one class that a class model describes.")
     ] = None,
     store: Annotated[
-        str | None,
-        typer.Option(metavar="DIR|URL", help="Where results go. Default: MLFLOW_TRACKING_URI, or ./mlruns."),
+        str | None, typer.Option(metavar="DIR|URL", help="Where results go. Default: MLFLOW_TRACKING_URI, or ./mlruns.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also write results.csv and predictions.csv.")
-    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write results.csv and predictions.csv.")] = None,
     config_dirs: ConfigDirs = None,
     force: Annotated[bool, typer.Option("--force", help="Compute again what is already stored.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the cells, and run nothing.")] = False,

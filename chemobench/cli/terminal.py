@@ -59,12 +59,7 @@ def print_cells(sweep: "Sweep") -> None:
 def progress_bar(cells: int) -> Iterator[Callable[[float, int], None]]:
     """A bar on a terminal. A log gets a line at each tenth of the work, once the sweep has proved slow."""
     errors = Console(stderr=True, highlight=False)
-    columns = (
-        BarColumn(),
-        TextColumn("{task.description}"),
-        TimeRemainingColumn(compact=True),
-        TextColumn("left"),
-    )
+    columns = (BarColumn(), TextColumn("{task.description}"), TimeRemainingColumn(compact=True), TextColumn("left"))
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
         number = bar.add_task(f"0/{cells} cells", total=1)
         task = bar.tasks[0]
@@ -83,30 +78,19 @@ def print_results(results: "Results", names: Mapping[str, str]) -> None:
     for contest in contests(results.cells):
         info = contest.info
         simulated = " (simulated)" if info.simulated and "simulated" not in info.dataset else ""
-        _say(
-            "",
-            f"{info.dataset}{simulated}: {info.target}, {info.n_samples} samples, {info.axes['validation']}",
-        )
+        _say("", f"{info.dataset}{simulated}: {info.target}, {info.n_samples} samples, {info.axes['validation']}")
         console().print(_leaderboard(contest, names, tied, console().width))
         if len(contest.cells) > _ROWS:
             _say(f"… and {len(contest.cells) - _ROWS} more.")
         _say(*catch_all(contest.best))
     legend = ["* cannot be told from the best (corrected t-test, Holm-adjusted)."] * bool(tied)
-    legend += ["p is the permutation test's."] * any(
-        cell.metrics.get("permutations") for cell in results.cells
-    )
+    legend += ["p is the permutation test's."] * any(cell.metrics.get("permutations") for cell in results.cells)
     if lines := [*legend, *_remarks(results.cells, names)]:
         _say("", *lines)
 
 
 def _number(value: float) -> str:
-    return (
-        "–"
-        if math.isnan(value)
-        else f"{value:.3f}"
-        if 0.01 <= abs(value) < 100 or not value
-        else f"{value:.3g}"
-    )
+    return "–" if math.isnan(value) else f"{value:.3f}" if 0.01 <= abs(value) < 100 or not value else f"{value:.3g}"
 
 
 def _leaderboard(contest: Contest, names: Mapping[str, str], tied: set[str], width: int) -> Table:
@@ -129,9 +113,7 @@ def _leaderboard(contest: Contest, names: Mapping[str, str], tied: set[str], wid
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("  Method", overflow="fold")
     for title in texts:
-        table.add_column(
-            title, justify="left" if title == "Important" else "right", no_wrap=title != "Important"
-        )
+        table.add_column(title, justify="left" if title == "Important" else "right", no_wrap=title != "Important")
     for cell, method, *row in zip(shown, methods, *texts.values(), strict=True):
         marked = Table.grid(Column(width=2), Column(overflow="fold"))
         marked.add_row("*" if cell.info.id in tied else "", method)
@@ -164,30 +146,19 @@ def _remarks(cells: Sequence[CellResult], names: Mapping[str, str]) -> list[str]
     """Each reason and note once, with the cells that it is about."""
     about: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for cell in cells:
-        said = (
-            [(cell.status.capitalize(), cell.reason)]
-            if cell.reason
-            else [("Note", note) for note in cell.notes]
-        )
+        said = [(cell.status.capitalize(), cell.reason)] if cell.reason else [("Note", note) for note in cell.notes]
         for key in said:
             about[key][cell.info.dataset].append(names[cell.info.id])
     lines = []
-    for (kind, text), sets in sorted(
-        about.items(), key=lambda entry: ("Note", "Skipped", "Failed").index(entry[0][0])
-    ):
-        where = [
-            f"{found[0] if len(found) == 1 else f'{len(found)} cells'} on {name}"
-            for name, found in sets.items()
-        ]
+    for (kind, text), sets in sorted(about.items(), key=lambda entry: ("Note", "Skipped", "Failed").index(entry[0][0])):
+        where = [f"{found[0] if len(found) == 1 else f'{len(found)} cells'} on {name}" for name, found in sets.items()]
         count = sum(map(len, sets.values()))
         lines.append(f"{kind} ({'; '.join(where) if len(where) < 3 else f'{count} cells'}): {text}")
     return lines
 
 
 def print_closing(results: "Results", store: str | None, out: Path | None) -> None:
-    counts = {
-        status: sum(cell.status == status for cell in results.cells) for status in ("ok", "skipped", "failed")
-    }
+    counts = {status: sum(cell.status == status for cell in results.cells) for status in ("ok", "skipped", "failed")}
     summary = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
     _say("", f"{counted(len(results.cells), 'cell')}: {summary}; {results.reused} reused from the store.")
     if counts["failed"]:

@@ -13,12 +13,10 @@ def ui(
         str | None, typer.Argument(help="The experiment to open.", show_default="the one used last")
     ] = None,
     store: Annotated[
-        str | None,
-        typer.Option(help="The store's folder or URL.", show_default="MLFLOW_TRACKING_URI, or ./mlruns"),
+        str | None, typer.Option(help="The store's folder or URL.", show_default="MLFLOW_TRACKING_URI, or ./mlruns")
     ] = None,
     port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, help="The port on this machine.", show_default="5000, or a free one"),
+        int | None, typer.Option(min=0, max=65535, help="The port on this machine.", show_default="5000, or a free one")
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:

@@ -18,27 +18,17 @@ def named_columns(options: ReadOptions) -> list[str]:
     """The columns to which the options give a part, and which are therefore no variables."""
     single = (options.group, options.sample, options.batch, options.per)
     tested = [parse_condition(text).column for text in options.where]
-    return [
-        *options.target,
-        *filter(None, single),
-        *tested,
-        *options.metadata,
-        *split_pairs(options.roles).values(),
-    ]
+    return [*options.target, *filter(None, single), *tested, *options.metadata, *split_pairs(options.roles).values()]
 
 
 def _name_columns(table: Table, options: ReadOptions, finder: Finder) -> tuple[int | None, int | None]:
     """Where the sample names and the groups are."""
     labels = {
-        j
-        for name in (*options.target, options.batch, options.per)
-        if name and (j := finder.find(name)) is not None
+        j for name in (*options.target, options.batch, options.per) if name and (j := finder.find(name)) is not None
     }
     sample = finder.find(options.sample) if options.sample else sample_column(table, labels)
     if options.sample and sample is None:
-        raise NotApplicable(
-            f"{table.source} has no column '{options.sample}'. {suggest(options.sample, table.names)}"
-        )
+        raise NotApplicable(f"{table.source} has no column '{options.sample}'. {suggest(options.sample, table.names)}")
     group = next((j for j, name in enumerate(table.names) if key(name) == "group" and j not in labels), None)
     return sample, None if options.group else group
 
@@ -50,19 +40,13 @@ def assemble(table: Table, options: ReadOptions, name: str) -> Dataset:
     finder = Finder(table.names, roles)
     sample, group = _name_columns(table, options, finder)
     aside = {j: NAMED for column in named_columns(options) if (j := finder.find(column)) is not None}
-    aside |= {
-        j: "metadata" for j, column in enumerate(table.names) if column in table.attached and j not in aside
-    }
+    aside |= {j: "metadata" for j, column in enumerate(table.names) if column in table.attached and j not in aside}
     axis = positions(table.names)[0] if options.variables or options.exclude else np.zeros(0)
     chosen = set(pick(options.variables, finder, axis, table.source))
     excluded = set(pick(options.exclude, finder, axis, table.source))
-    reference = [
-        j for j, column in enumerate(table.names) if is_reference(column) and j not in chosen | excluded
-    ]
+    reference = [j for j, column in enumerate(table.names) if is_reference(column) and j not in chosen | excluded]
     aside |= dict.fromkeys(excluded, "excluded") | dict.fromkeys(reference, "reference")
-    aside |= {
-        j: role for j, role in ((group, "group"), (sample, "sample")) if j is not None and j not in chosen
-    }
+    aside |= {j: role for j, role in ((group, "group"), (sample, "sample")) if j is not None and j not in chosen}
     free = [j for j in range(len(table.names)) if j not in aside]
     if chosen:
         aside |= {j: "not chosen" for j in free if j not in chosen}
@@ -80,9 +64,7 @@ def assemble(table: Table, options: ReadOptions, name: str) -> Dataset:
         samples, merged = merge_spellings(np.array(table.text(sample)), table.names[sample])
         notices += merged
         if unnamed := (samples == "").sum():
-            notices.append(
-                f"{counted(unnamed, 'row')} without a sample name: each counts as a sample of its own."
-            )
+            notices.append(f"{counted(unnamed, 'row')} without a sample name: each counts as a sample of its own.")
     values = measurements(table, columns, samples, options.decimal)
     chemistry = measurements(table, reference, samples, options.decimal)
     # A stretch of the spectrum that was left out is no metadata.

@@ -20,10 +20,7 @@ _ENTRIES = (
         "Forina et al., PARVUS. From scikit-learn (BSD-3-Clause).",
     ),
     Entry(
-        "coffee_origin",
-        "60 coffees × 1,841 FTIR channels; 3 origins",
-        "origin",
-        "P. Cabaneros. From chemotools (MIT).",
+        "coffee_origin", "60 coffees × 1,841 FTIR channels; 3 origins", "origin", "P. Cabaneros. From chemotools (MIT)."
     ),
     Entry(
         "coffee_species",

@@ -37,9 +37,7 @@ def _names(n: int) -> list[str]:
 def _wine() -> Dataset:
     table = _carried_by("sklearn", "wine_data.csv")
     cultivar = [f"cultivar {code + 1:.0f}" for code in table[:, -1]]
-    return Dataset(
-        table[:, :-1], samples=_names(len(table)), variables=_WINE.split(), metadata={"cultivar": cultivar}
-    )
+    return Dataset(table[:, :-1], samples=_names(len(table)), variables=_WINE.split(), metadata={"cultivar": cultivar})
 
 
 def _coffee_origin() -> Dataset:
@@ -92,9 +90,7 @@ def _made(name: str) -> Dataset:
     aside = dict.fromkeys(data.metadata, "metadata") | dict.fromkeys(data.reference, "reference")
     metadata = data.metadata.assign(sample=data.samples)[["sample", *data.metadata]]
     credit = CATALOGUE[name].credit
-    return replace(
-        data, y=None, name=name, credit=credit, metadata=metadata, aside={"sample": "sample", **aside}
-    )
+    return replace(data, y=None, name=name, credit=credit, metadata=metadata, aside={"sample": "sample", **aside})
 
 
 def built_in(name: str) -> Dataset:

@@ -27,9 +27,7 @@ class _Block(NamedTuple):
 
 def _numbers(cells: pa.Array, decimal: str, wordy: np.ndarray) -> np.ndarray:
     """Cells as floats. Those that are not `wordy` are expected to be numbers or empty, which is quicker."""
-    swapped = (
-        cells if decimal == "." else pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
-    )
+    swapped = cells if decimal == "." else pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
     _, offsets, data = swapped.buffers()
     ends = np.frombuffer(offsets, np.int32)[: len(cells) + 1]
     expected = np.packbits((ends[1:] > ends[:-1]) & ~wordy, bitorder="little")
@@ -94,10 +92,7 @@ def grid_of_rows(
         check_cells(bottom, width, source)
         if bottom > len(numbers) or width > numbers.shape[1]:
             # Rows that are never written take no memory, so there is room to spare.
-            old, numbers = (
-                numbers[:top],
-                np.empty((min(2 * max(bottom, expected), MAX_CELLS // width), width)),
-            )
+            old, numbers = (numbers[:top], np.empty((min(2 * max(bottom, expected), MAX_CELLS // width), width)))
             numbers[:top, : old.shape[1]], numbers[:top, old.shape[1] :] = old, np.nan
             del old
         numbers[top:bottom, :own], numbers[top:bottom, own:] = block.numbers, np.nan

@@ -60,7 +60,5 @@ def parse_condition(text: str) -> Condition:
         raise InputError(f"Cannot read --where '{text}'. Write COLUMN<=20, COLUMN!=VALUE or 'COLUMN in A,B'.")
     condition = Condition(_unquoted(match[1]), match[2], tuple(map(_unquoted, values)))
     if condition.sign in _ORDER and np.isnan(numbers_in(np.array(condition.values))[0]):
-        raise InputError(
-            f"--where '{text}' needs one number after {condition.sign}. Repeat --where for more."
-        )
+        raise InputError(f"--where '{text}' needs one number after {condition.sign}. Repeat --where for more.")
     return condition

@@ -63,8 +63,7 @@ def _target(data: Dataset, groups: np.ndarray) -> list[tuple[str, str]]:
     sizes = _groups_in_class(codes, groups)
     order = range(len(labels)) if numbers is None else np.argsort(labels.astype(float))
     classes = [
-        f"{labels[k]} ({counts[k]}"
-        + (f" rows, {counted(sizes[k], 'group')})" if sizes[k] < counts[k] else ")")
+        f"{labels[k]} ({counts[k]}" + (f" rows, {counted(sizes[k], 'group')})" if sizes[k] < counts[k] else ")")
         for k in order
     ]
     facts = [("Target", data.target), ("Classes", listed(classes, 30))]
@@ -95,9 +94,7 @@ def describe(data: Dataset) -> list[tuple[str, str]]:
     ]
     facts += [("Reference", listed(data.reference.columns, 20))] * bool(data.reference.shape[1])
     facts += [("Batch", data.batch)] if data.batch else []
-    facts += [
-        ("Set aside", f"{listed(names, 30)} ({why})") for why, names in set_aside_by_reason(data).items()
-    ]
+    facts += [("Set aside", f"{listed(names, 30)} ({why})") for why, names in set_aside_by_reason(data).items()]
     facts += [("Suspicious", text) for text in suspicious(data)]
     facts += [("Notice", text) for text in data.notices[1:]]
     return facts + [("Credit", data.credit)] * bool(data.credit)

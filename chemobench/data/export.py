@@ -43,9 +43,7 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        wrong_place = isinstance(
-            error, FileExistsError | NotADirectoryError | IsADirectoryError | PermissionError
-        )
+        wrong_place = isinstance(error, FileExistsError | NotADirectoryError | IsADirectoryError | PermissionError)
         raise (InputError if wrong_place else RunError)(f"Cannot write {path}: {error.strerror}.") from None
 
 

@@ -37,9 +37,7 @@ class Grid:
     unfinished: bool = False  # the text file ends without a line end
 
     @classmethod
-    def of(
-        cls, numbers: np.ndarray, addresses: list[np.ndarray], texts: list[pa.Array], **more: Any
-    ) -> "Grid":
+    def of(cls, numbers: np.ndarray, addresses: list[np.ndarray], texts: list[pa.Array], **more: Any) -> "Grid":
         rows, columns = np.broadcast_arrays(*np.indices(numbers.shape, np.int32, sparse=True))
         joined = pa.concat_arrays([text.cast(pa.large_string()) for text in (pa.array([""]), *texts)])
         places = np.concatenate([[-1], *addresses])
@@ -120,9 +118,7 @@ def table_of_frame(frame: pd.DataFrame, source: str, orientation: str | None = N
     index = frame.index
     if any(index.names) or not pd.api.types.is_numeric_dtype(index):
         unnamed = "index" if "sample" in (str(name).lower() for name in frame.columns) else "sample"
-        frame = frame.rename_axis([name or unnamed for name in index.names]).reset_index(
-            allow_duplicates=True
-        )
+        frame = frame.rename_axis([name or unnamed for name in index.names]).reset_index(allow_duplicates=True)
     check_cells(len(frame), frame.shape[1], source)
     numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], dtype=bool)
     numbers = np.empty(frame.shape)

@@ -125,7 +125,5 @@ def samples_in_columns(grid: Grid, wanted: set[str]) -> bool:
             return True
     if is_spectrum(positions(across[1:])[0]):
         return False
-    down, along = (
-        np.mean([bool(_ANALYTE.fullmatch(name)) for name in names[1:]]) for names in (side, across)
-    )
+    down, along = (np.mean([bool(_ANALYTE.fullmatch(name)) for name in names[1:]]) for names in (side, across))
     return bool(down > 0.7 and along < 0.2 and any(len(name) > 1 for name in side[1:]) and len(set(side)) > 3)

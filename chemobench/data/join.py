@@ -22,10 +22,7 @@ def _pairing(data: Dataset, table: Table) -> tuple[int, list[str]]:
     """The table's column of names, and what it is matched with: our sample names, else our groups."""
     if data.samples is None:
         raise InputError(f"{data.name} has no sample names to join {table.source} on. Set --sample.")
-    ours = [
-        data.samples.tolist(),
-        *(data.metadata[c].tolist() for c, role in data.aside.items() if role == "group"),
-    ]
+    ours = [data.samples.tolist(), *(data.metadata[c].tolist() for c, role in data.aside.items() if role == "group")]
     ours += [] if data.groups is None else [data.groups.tolist()]
     if "file" in data.metadata:
         ours.append([file.rpartition("/")[2] for file in data.metadata["file"]])
@@ -33,9 +30,7 @@ def _pairing(data: Dataset, table: Table) -> tuple[int, list[str]]:
     alike = [finder.find(c) for c, role in data.aside.items() if role in ("sample", "group") or c == "file"]
     columns = [j for j in (*alike, sample_column(table, set())) if j is not None] or [0]
     shared = [
-        (np.isin(_keys(names), _keys(table.text(j))).sum(), j, names)
-        for names in ours
-        for j in dict.fromkeys(columns)
+        (np.isin(_keys(names), _keys(table.text(j))).sum(), j, names) for names in ours for j in dict.fromkeys(columns)
     ]
     count, column, names = max(shared, key=lambda option: option[0])
     if not count:
@@ -55,9 +50,7 @@ def join(data: Dataset, table: Table, chemistry: bool, decimal: str | None) -> D
     for row, name in enumerate(_keys(theirs)):
         first = row_of.setdefault(name, row) if name else row
         if clash := [j for j in others if fold(text[j][row]) != fold(text[j][first])]:
-            raise InputError(
-                f"{table.source} lists {theirs[row]} twice, with different {table.names[clash[0]]}."
-            )
+            raise InputError(f"{table.source} lists {theirs[row]} twice, with different {table.names[clash[0]]}.")
     rows = np.array([row_of.get(name, -1) for name in _keys(names)])
     reasons = not_variables(table, others)
     numeric = [j for j in others if j not in reasons and (chemistry or is_reference(table.names[j]))]
@@ -72,9 +65,7 @@ def join(data: Dataset, table: Table, chemistry: bool, decimal: str | None) -> D
         if name in metadata:
             own = data.column(name)
             if any(a and b and fold(a) != fold(b) for a, b in zip(own, cells, strict=True)):
-                raise InputError(
-                    f"{table.source} and {data.name} disagree in the column '{name}'. Rename one."
-                )
+                raise InputError(f"{table.source} and {data.name} disagree in the column '{name}'. Rename one.")
             cells = np.where(cells == "", own, cells)
         metadata[name] = pd.Series(cells.tolist(), dtype=str)
         aside.setdefault(name, "group" if fold(name) == "group" else reasons.get(j, "metadata"))
@@ -84,7 +75,5 @@ def join(data: Dataset, table: Table, chemistry: bool, decimal: str | None) -> D
     if absent := sorted({name for name, row in zip(names, rows, strict=True) if row < 0}):
         notices.append(f"{counted(len(absent), 'sample')} not in {table.source}: {listed(absent, 30)}.")
     if spare := sorted(theirs[row] for row in set(row_of.values()) - set(rows.tolist())):
-        notices.append(
-            f"{counted(len(spare), 'name')} in {table.source} not in {data.name}: {listed(spare, 30)}."
-        )
+        notices.append(f"{counted(len(spare), 'name')} in {table.source} not in {data.name}: {listed(spare, 30)}.")
     return replace(data, metadata=metadata, reference=reference, aside=aside).noting(*notices)

@@ -69,11 +69,7 @@ def relabel(data: Dataset, renames: dict[str, str], first: list[str]) -> Dataset
 
 def sample_names(data: Dataset) -> np.ndarray:
     """(n,) what messages call the rows."""
-    return (
-        data.samples
-        if data.samples is not None
-        else np.char.add("row ", (np.arange(len(data.X)) + 1).astype(str))
-    )
+    return data.samples if data.samples is not None else np.char.add("row ", (np.arange(len(data.X)) + 1).astype(str))
 
 
 def with_target(data: Dataset, column: str) -> Dataset:
@@ -96,9 +92,7 @@ def with_target(data: Dataset, column: str) -> Dataset:
     if labelled.all():
         return data
     names = listed(sample_names(data)[~labelled])
-    return data.take(labelled).noting(
-        f"Left out {counted((~labelled).sum(), 'row')} with no {column}: {names}."
-    )
+    return data.take(labelled).noting(f"Left out {counted((~labelled).sum(), 'row')} with no {column}: {names}.")
 
 
 def as_remainder(data: Dataset, whole: float) -> Dataset:
@@ -113,9 +107,7 @@ def with_groups(data: Dataset, column: str) -> Dataset:
     groups, notices = merge_spellings(data.column(column), column)
     groups = np.where([fold(group) in _NO_LABEL for group in groups.tolist()], "", groups)
     if blank := (groups == "").sum():
-        notices.append(
-            f"{counted(blank, 'row')} without a value in {column}: grouped by sample name instead."
-        )
+        notices.append(f"{counted(blank, 'row')} without a value in {column}: grouped by sample name instead.")
         if data.samples is not None:
             known = dict(sorted(pair for pair in zip(data.samples, groups, strict=True) if all(pair)))
             groups = np.where(groups == "", [known.get(name, name) for name in data.samples], groups)

@@ -28,9 +28,7 @@ def load(source: Source, **options: Any) -> Dataset:
     """One data set. The options are the fields of `ReadOptions`, such as `target="District"`."""
     found = load_all(source, **options)
     if len(found) > 1:
-        raise InputError(
-            f"These options give {len(found)} data sets. Use load_all, or one target and no `per`."
-        )
+        raise InputError(f"These options give {len(found)} data sets. Use load_all, or one target and no `per`.")
     return found[0]
 
 
@@ -50,9 +48,7 @@ def load_all(source: Source, *, numbered: bool = False, **options: Any) -> list[
     elif isinstance(source, pd.DataFrame | Dataset):
         origin, recipe = source, dict(source.options) if isinstance(source, Dataset) else {}
     else:
-        raise InputError(
-            f"Cannot load a {type(source).__name__}. Give a name, a path, a DataFrame or a Dataset."
-        )
+        raise InputError(f"Cannot load a {type(source).__name__}. Give a name, a path, a DataFrame or a Dataset.")
     for name in ("labels", "reference", "test"):
         if given := getattr(asked, name):
             asked = replace(asked, **{name: _locate(given, origin)})  # type: ignore[arg-type]
@@ -93,9 +89,7 @@ def _whole(origin: Path | pd.DataFrame | Dataset, options: ReadOptions) -> Datas
     for other, chemistry in ((options.labels, False), (options.reference, True)):
         if other:
             path, sheet = _file_and_sheet(other)
-            table = read(
-                path, ReadOptions(sheet=sheet, decimal=options.decimal, encoding=options.encoding), wanted
-            )
+            table = read(path, ReadOptions(sheet=sheet, decimal=options.decimal, encoding=options.encoding), wanted)
             data = join(data, table, chemistry, options.decimal)
     return data
 

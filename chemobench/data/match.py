@@ -38,9 +38,7 @@ def _with_metadata_as_variables(data: Dataset, variables: Sequence[str]) -> Data
     names = [*data.variables, *table.names]
     axis = None if data.axis is None else np.r_[data.axis, positions(table.names)[0]]
     axis = None if axis is None or np.isnan(axis).any() else axis
-    return replace(
-        data, variables=names, axis=axis, metadata=data.metadata.drop(columns=table.names), **cells
-    )
+    return replace(data, variables=names, axis=axis, metadata=data.metadata.drop(columns=table.names), **cells)
 
 
 def _cells(data: Dataset | Values, name: str) -> np.ndarray:
@@ -72,9 +70,7 @@ def match_variables(
     if absent := [name for name, j in zip(variables, found, strict=True) if j < 0]:
         spare = [name for j, name in enumerate(finder.names) if j not in found]
         hint = suggest(absent[0], spare) if spare else ""
-        raise InputError(
-            f"{data.name} lacks {counted(len(absent), 'variable')}: {listed(absent)}. {hint}".strip()
-        )
+        raise InputError(f"{data.name} lacks {counted(len(absent), 'variable')}: {listed(absent)}. {hint}".strip())
     if axis is not None and data.axis is not None and len(data.axis) > len(axis):
         whole = f"{describe_axis(data.axis)} {data.axis_unit}".strip()
         data = data.noting(f"{data.name} has {whole}. Only {describe_axis(axis)} are used.")
@@ -88,9 +84,7 @@ def describe_axis(axis: np.ndarray) -> str:
 def require_units(data: Dataset, axis_unit: str, signal_unit: str, whose: str) -> None:
     for wanted, found in ((axis_unit, data.axis_unit), (signal_unit, data.signal_unit)):
         if wanted and found and wanted != found:
-            raise InputError(
-                f"{data.name} is in {found}, but {whose} is in {wanted}. Units are never converted."
-            )
+            raise InputError(f"{data.name} is in {found}, but {whose} is in {wanted}. Units are never converted.")
 
 
 def with_test_rows(data: Dataset, test: Dataset, interpolate: bool) -> Dataset:

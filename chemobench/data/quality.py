@@ -28,9 +28,7 @@ def set_aside(data: Dataset, reasons: dict[int, str]) -> Dataset:
     columns = {}
     for j in moved:
         below = np.zeros(len(data.X), bool) if data.censored is None else data.censored[:, j]
-        columns[names[j]] = [
-            "<LOD" if b else number_text(x) for x, b in zip(data.X[:, j], below, strict=True)
-        ]
+        columns[names[j]] = ["<LOD" if b else number_text(x) for x, b in zip(data.X[:, j], below, strict=True)]
     metadata = pd.concat([data.metadata, pd.DataFrame(columns, index=data.metadata.index, dtype=str)], axis=1)
     aside = {**data.aside, **{names[j]: why for j, why in reasons.items()}}
     kept = data.take_variables(np.setdiff1d(np.arange(len(names)), list(reasons)))
@@ -77,24 +75,16 @@ def screen(data: Dataset, max_censored: float | None, chosen: bool) -> Dataset:
     if "missing" in masks and len(data.variables) > 1 and (blank := masks["missing"].all(axis=1)).any():
         if blank.all():
             raise NotApplicable(f"{data.name} has no values in its variables.")
-        notice = (
-            f"Left out {counted(blank.sum(), 'row')} with no values: {listed(sample_names(data)[blank])}."
-        )
+        notice = f"Left out {counted(blank.sum(), 'row')} with no values: {listed(sample_names(data)[blank])}."
         return screen(data.take(np.flatnonzero(~blank)).noting(notice), max_censored, chosen)
     taught = slice(None) if data.held_out is None else ~data.held_out
-    share = defaultdict(
-        lambda: np.zeros(len(data.variables)), {k: m[taught].mean(axis=0) for k, m in masks.items()}
-    )
+    share = defaultdict(lambda: np.zeros(len(data.variables)), {k: m[taught].mean(axis=0) for k, m in masks.items()})
     below = share["censored"] + share["halved"] + share["piled"]
     reasons: dict[Any, str] = {}
     if max_censored is not None:
-        reasons |= {
-            j: f"{below[j]:.0%} below the limit" for j in np.flatnonzero(below > max_censored + 1e-12)
-        }
+        reasons |= {j: f"{below[j]:.0%} below the limit" for j in np.flatnonzero(below > max_censored + 1e-12)}
     if not chosen and len(data.X) > 2:
-        reasons |= dict.fromkeys(
-            np.flatnonzero(share["censored"] + share["missing"] > 1 - 1e-12), "never detected"
-        )
+        reasons |= dict.fromkeys(np.flatnonzero(share["censored"] + share["missing"] > 1 - 1e-12), "never detected")
         reasons |= {j: f"{share['missing'][j]:.0%} missing" for j in np.flatnonzero(share["missing"] > 0.5)}
     notices = []
     for kind, what in (
@@ -105,9 +95,7 @@ def screen(data: Dataset, max_censored: float | None, chosen: bool) -> Dataset:
     ):
         counts = masks[kind].sum(axis=0) if kind in masks else np.zeros(len(below), int)
         counts[list(reasons)] = 0
-        if columns := [
-            f"{data.variables[j]} ({counts[j]})" for j in np.argsort(-counts, kind="stable") if counts[j]
-        ]:
+        if columns := [f"{data.variables[j]} ({counts[j]})" for j in np.argsort(-counts, kind="stable") if counts[j]]:
             notices.append(f"{counted(counts.sum(), 'value')} {what}: {listed(columns, 12)}.")
     return set_aside(data, reasons).noting(*notices)
 
@@ -121,9 +109,7 @@ def suspicious(data: Dataset) -> list[str]:
     twin = first_identical(data.X.T)
     copies = np.flatnonzero((twin != np.arange(len(twin))) & (low < high))
     if copies.size:
-        found.append(
-            f"Identical: {listed(f'{data.variables[twin[j]]} = {data.variables[j]}' for j in copies)}."
-        )
+        found.append(f"Identical: {listed(f'{data.variables[twin[j]]} = {data.variables[j]}' for j in copies)}.")
     columns = dict(data.reference.items())
     if data.axis is None:
         columns |= dict(zip(data.variables.tolist(), data.X.T, strict=True))

@@ -100,9 +100,7 @@ def _split(data: Dataset, column: str) -> list[Dataset]:
 def _finish(data: Dataset, options: ReadOptions) -> Dataset:
     if data.held_out is not None and len(set(data.held_out)) < 2:
         side = "training" if data.held_out.all() else "test"
-        raise NotApplicable(
-            f"No {side} row of {data.name} is left. Each needs a target and must pass --where."
-        )
+        raise NotApplicable(f"No {side} row of {data.name} is left. Each needs a target and must pass --where.")
     if options.average:
         data = rows.average(data)
     data = screen(data, options.max_censored, chosen=bool(options.variables))

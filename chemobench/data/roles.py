@@ -44,9 +44,7 @@ def sample_column(table: Table, taken: set[int]) -> int | None:
     wordy = table.word_counts > len(table.cells.numbers) / 2
     headed = [j for pattern in _SAMPLE_NAMES for j in free if re.fullmatch(pattern, keys[j])]
     if headed:  # a running number gives way to names, which may show replicates
-        return (
-            next((j for j in headed if wordy[j]), headed[0]) if _is_running(table, headed[0]) else headed[0]
-        )
+        return next((j for j in headed if wordy[j]), headed[0]) if _is_running(table, headed[0]) else headed[0]
     for j in free:
         if wordy[j] and keys[j] != "group" and holds_text(table, j):
             text = table.text(j)
@@ -80,9 +78,7 @@ def _bookkeeping(table: Table, column: int, labels: list[np.ndarray]) -> str | N
     name, values = fold(table.names[column]), table.cells.numbers[:, column]
     heading = re.sub(r"(?<=[a-z])(?=[A-Z][a-zD])|_", " ", table.names[column]).lower()
     for reason, pattern in _BOOKKEEPING.items():
-        if re.search(rf"(?<!\w)({pattern})(?!\w)", heading) and not re.search(
-            r"g/|%|\w index|count|cfu", name
-        ):
+        if re.search(rf"(?<!\w)({pattern})(?!\w)", heading) and not re.search(r"g/|%|\w index|count|cfu", name):
             return reason
     if _is_running(table, column) or name == "column 1":
         return "running number"
@@ -110,13 +106,9 @@ def not_variables(table: Table, free: Sequence[int]) -> dict[int, str]:
     # One look at the first row rules out nearly every column of measurements.
     first = table.cells.numbers[0]
     whole = [
-        j
-        for j in free
-        if j not in text and not first[j] > np.floor(first[j]) and _whole(table.cells.numbers[:, j])
+        j for j in free if j not in text and not first[j] > np.floor(first[j]) and _whole(table.cells.numbers[:, j])
     ]
-    text |= {
-        j: "date" for j in free if j not in text and re.search(r"\bdate\b|timestamp", fold(table.names[j]))
-    }
+    text |= {j: "date" for j in free if j not in text and re.search(r"\bdate\b|timestamp", fold(table.names[j]))}
     return text | {j: reason for j in whole if (reason := _bookkeeping(table, j, labels))}
 
 
@@ -132,9 +124,7 @@ def recodes(X: np.ndarray, labels: np.ndarray, numbers: np.ndarray) -> np.ndarra
     if len(X) < _MIN_ROWS or len(classes) < 2:
         return found
     if len(classes) <= len(X) / 2:  # one value in each class
-        suspects = np.flatnonzero(
-            (np.ptp(X[first], axis=0) > 0) & (X[:64] == X[first[codes[:64]]]).all(axis=0)
-        )
+        suspects = np.flatnonzero((np.ptp(X[first], axis=0) > 0) & (X[:64] == X[first[codes[:64]]]).all(axis=0))
         found[suspects] = (X[:, suspects] == X[np.ix_(first[codes], suspects)]).all(axis=0)
     if np.isfinite(numbers).all() and np.ptp(numbers):  # the target in another unit, or its remainder
         low, high = numbers.argmin(), numbers.argmax()

@@ -27,9 +27,7 @@ def keep_where(data: Dataset, conditions: tuple[str, ...]) -> Dataset:
         if not keep.any():
             raise NotApplicable(f"No row of {data.name} has {' and '.join(conditions)}. {hint}".strip())
     if not keep.all():
-        notices.append(
-            f"Kept the {keep.sum():,} of {counted(len(keep), 'row')} where {' and '.join(conditions)}."
-        )
+        notices.append(f"Kept the {keep.sum():,} of {counted(len(keep), 'row')} where {' and '.join(conditions)}.")
         data = data.take(keep)
     return data.noting(*notices)
 
@@ -42,25 +40,16 @@ def omit(data: Dataset, items: tuple[str, ...]) -> Dataset:
     if not columns:
         raise InputError(f"{data.name} has no sample names for --omit. Name their column with --sample.")
     folded = np.array([[fold(name) for name in names.tolist()] for names in columns])
-    names = [
-        n.strip()
-        for item in items
-        for n in ([item] if fold(item) in folded else item.split(","))
-        if n.strip()
-    ]
+    names = [n.strip() for item in items for n in ([item] if fold(item) in folded else item.split(",")) if n.strip()]
     out = np.zeros(len(data.X), bool)
     for name in names:
         rows = next((same for same in folded == fold(name) if same.any()), None)
         if rows is None:
-            raise InputError(
-                f"{data.name} has no sample '{name}' to omit. {suggest(name, columns[0].tolist())}"
-            )
+            raise InputError(f"{data.name} has no sample '{name}' to omit. {suggest(name, columns[0].tolist())}")
         out |= rows
     if out.all():
         raise InputError(f"--omit leaves no row of {data.name}.")
-    return data.take(~out).noting(
-        f"Omitted {counted(out.sum(), 'row')} on request: {listed(names, len(names))}."
-    )
+    return data.take(~out).noting(f"Omitted {counted(out.sum(), 'row')} on request: {listed(names, len(names))}.")
 
 
 def average(data: Dataset) -> Dataset:
@@ -68,16 +57,11 @@ def average(data: Dataset) -> Dataset:
     names = data.groups if data.groups is not None else data.samples
     if names is None:
         raise NotApplicable(f"{data.name} has no sample names or groups to average by. Set --group.")
-    parts = [
-        name_codes(names),
-        *(name_codes(a.astype(str)) for a in (data.y, data.held_out) if a is not None),
-    ]
+    parts = [name_codes(names), *(name_codes(a.astype(str)) for a in (data.y, data.held_out) if a is not None)]
     _, first, codes = np.unique(np.column_stack(parts), axis=0, return_index=True, return_inverse=True)
     # Sums are taken in an order that the file's own does not affect.
     chemistry = data.reference.to_numpy()
-    order = np.argsort(
-        [(row_digest(x) + row_digest(r)).hex() for x, r in zip(data.X, chemistry, strict=True)]
-    )
+    order = np.argsort([(row_digest(x) + row_digest(r)).hex() for x, r in zip(data.X, chemistry, strict=True)])
 
     def mean(values: np.ndarray) -> np.ndarray:
         return pd.DataFrame(values[order]).groupby(codes[order]).mean().to_numpy()

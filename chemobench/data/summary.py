@@ -35,9 +35,7 @@ def summary(data: Dataset) -> str:
         parts.append(f"target {data.target}")
     if data.reference.shape[1]:
         parts.append(counted(data.reference.shape[1], "reference column"))
-    aside = "; ".join(
-        f"{listed(columns, 6)} ({reason})" for reason, columns in set_aside_by_reason(data).items()
-    )
+    aside = "; ".join(f"{listed(columns, 6)} ({reason})" for reason, columns in set_aside_by_reason(data).items())
     simulated = " (simulated)" if data.simulated and "simulated" not in data.name else ""
     return f"{OPENING}{data.name}{simulated}: {', '.join(parts)}. Set aside: {aside or 'nothing'}."
 

@@ -71,9 +71,7 @@ def measurements(
             if word.unit not in ("", unit):
                 raise refuse(row, j, f"is not in {unit} like the others. Units are never converted")
             if word.doubtful and thousands is None:
-                raise refuse(
-                    row, j, "may have decimals or thousands. Correct it, or name the mark with --decimal"
-                )
+                raise refuse(row, j, "may have decimals or thousands. Correct it, or name the mark with --decimal")
             X[row, k] = word.value * (1000 if word.doubtful and thousands else 1)
             censored[row, k], halved[row, k] = word.kind is Kind.CENSORED, word.kind is Kind.HALVED
         foreign += [table.names[j]] * any(word.foreign for word in words.values())

@@ -24,9 +24,7 @@ _VALUE = re.compile(
     r"(?P<below>(?:<=?|≤) ?(?:lo[dq] ?\(?)?)?(?P<sign>[+-]?) ?(?P<digits>[\d.,][\d.,' ’]*?)"
     rf"(?P<power>e[+-]?\d+)?\)? ?(?P<unit>{_UNIT})?"
 )
-_GROUPED = re.compile(
-    r"[1-9]\d{0,2}(?P<by>[.,' ’])\d{3}(?:(?P=by)\d{3})*(?:(?!(?P=by))[.,](?P<decimals>\d+))?"
-)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?P<by>[.,' ’])\d{3}(?:(?P=by)\d{3})*(?:(?!(?P=by))[.,](?P<decimals>\d+))?")
 
 
 class Kind(Enum):

@@ -16,17 +16,11 @@ from chemobench.evaluation.splits import Folds, Splits
 from chemobench.evaluation.tallies import merit
 
 
-def assemble(
-    info: CellInfo, problem: Problem, splits: Splits, trial: Trial, pieces: Sequence[Piece]
-) -> CellResult:
+def assemble(info: CellInfo, problem: Problem, splits: Splits, trial: Trial, pieces: Sequence[Piece]) -> CellResult:
     # Sorted, so that neither sums nor messages depend on which worker finished first.
-    pieces = sorted(
-        pieces, key=lambda piece: (piece.kind != "validate", piece.kind, piece.first, piece.labels.start)
-    )
+    pieces = sorted(pieces, key=lambda piece: (piece.kind != "validate", piece.kind, piece.first, piece.labels.start))
     if stopped := next((piece for piece in pieces if piece.fatal), None):
-        return CellResult(
-            info, "failed" if stopped.traceback else "skipped", stopped.reason, stopped.traceback
-        )
+        return CellResult(info, "failed" if stopped.traceback else "skipped", stopped.reason, stopped.traceback)
     reasons = {piece.kind: piece.reason for piece in reversed(pieces) if piece.reason}
     lost = []
     if reason := reasons.get("permute") or reasons.get("refit"):
@@ -71,16 +65,12 @@ class _Parts:
         for piece in self._of(kind):
             value, scores = piece.arrays["value"][:, 0], piece.arrays.get("scores")
             tests = self.splits.tests[piece.first : piece.first + len(value)]
-            folds = (
-                Folds.of(tests, self.problem.groups) if kind == "validate" else Folds.whole(value.shape[1])
-            )
+            folds = Folds.of(tests, self.problem.groups) if kind == "validate" else Folds.whole(value.shape[1])
             fold, position = np.nonzero(folds.valid if held_out else folds.train)
             row = folds.test[fold, position] if held_out else position
             at = position if self.splits.leave_one_out else row  # only held-out rows were predicted
             found = [piece.first + fold, row, value[fold, at]]
-            columns.append(
-                found if scores is None else [*found, scores[fold, :, :, at].reshape(len(row), -1)]
-            )
+            columns.append(found if scores is None else [*found, scores[fold, :, :, at].reshape(len(row), -1)])
         split, row, value, *rest = map(np.concatenate, zip(*columns, strict=True))
         return Predictions(self.problem, split, row, value, rest[0] if rest else None, self.trial.modelled)
 
@@ -98,9 +88,7 @@ class _Parts:
             Y = np.eye(len(self.problem.classes))[self.problem.y] if self.problem.classes else self.problem.y
             predicted = held_out.value if held_out.scores is None else held_out.scores
             observed = Y[held_out.row]
-            self.metrics["q2"] = (
-                1 - ((observed - predicted) ** 2).sum() / ((observed - Y.mean(axis=0)) ** 2).sum()
-            )
+            self.metrics["q2"] = 1 - ((observed - predicted) ** 2).sum() / ((observed - Y.mean(axis=0)) ** 2).sum()
 
     def null(self) -> None:
         self.metrics["permutations"] = self.trial.permutations
@@ -109,10 +97,7 @@ class _Parts:
             return
         merits = merit(self._per_label("permute", "tally"), len(self.problem.classes))
         self.metrics.update(permutation_p=p_value(merits), permutation_score=abs(merits[0]))
-        table = {
-            "permutation": np.arange(len(merits)),
-            "similarity": self._per_label("permute", "similarity"),
-        }
+        table = {"permutation": np.arange(len(merits)), "similarity": self._per_label("permute", "similarity")}
         table["balanced_accuracy" if self.problem.classes else "rmse"] = abs(merits)
         if is_pls(self.trial.pipeline.steps[-1]):
             table["q2"] = 1 - self._per_label("permute", "press") / self._per_label("permute", "total")
@@ -142,9 +127,7 @@ class _Parts:
             self.tables["selection"] = self.problem.by_variable(frequency=selected.mean(axis=(0, 1)))
             self.metrics.update(selected=selected.sum(axis=-1).mean(), selector_fallbacks=fallbacks)
             if fallbacks:
-                self.notes.append(
-                    f"In {fallbacks} folds a selector passed nothing, and kept its best variable."
-                )
+                self.notes.append(f"In {fallbacks} folds a selector passed nothing, and kept its best variable.")
         for name in (name for name in names if name.startswith("count/")):
             _, axis, parameter = name.split("/")
             counts, capped = self._per_fold(name), self._per_fold(f"capped/{axis}/{parameter}")
@@ -152,9 +135,7 @@ class _Parts:
                 self.metrics["components"] = counts.min()
             if capped.any():
                 fewest = counts[capped].min()
-                self.notes.append(
-                    f"The {axis}'s {parameter} was capped in {capped.sum()} fits, to as few as {fewest}."
-                )
+                self.notes.append(f"The {axis}'s {parameter} was capped in {capped.sum()} fits, to as few as {fewest}.")
         if "chosen" in names:
             chosen, candidates = self._per_fold("chosen"), self.trial.pipeline.candidates
             table = pd.DataFrame([candidates[k] for k in chosen.ravel()])
@@ -169,18 +150,13 @@ class _Parts:
         rows = {"sample": self.problem.data.samples, "true": self.problem.labels(self.problem.y)}
         if found and self.trial.modelled:
             models = self.problem.labels(np.array(self.trial.modelled))
-            parts = [
-                pd.DataFrame({"model": own} | rows | one.scores)
-                for own, one in zip(models, found, strict=True)
-            ]
+            parts = [pd.DataFrame({"model": own} | rows | one.scores) for own, one in zip(models, found, strict=True)]
             self.tables["acceptance"] = pd.concat(parts, ignore_index=True)
         elif found:
             scores, components = found[0]
             self.tables["scores"] = pd.DataFrame(rows | scores)
             self.tables["components"] = pd.DataFrame({"component": list(scores)} | components)
-            self.metrics.update(
-                {name: components[name].sum() for name in ("r2x", "r2y") if name in components}
-            )
+            self.metrics.update({name: components[name].sum() for name in ("r2x", "r2y") if name in components})
 
 
 def _quartiles(values: np.ndarray) -> dict[str, np.ndarray]:

@@ -51,17 +51,14 @@ class _ReferenceScores(Batched):
 def _before_splitting(steps: Steps) -> Steps:
     *before, model = steps
     wrapped = [
-        s if s.learns == "nothing" else replace(s, estimator=_OnAllRows(s), key=f"all rows {s.key}")
-        for s in before
+        s if s.learns == "nothing" else replace(s, estimator=_OnAllRows(s), key=f"all rows {s.key}") for s in before
     ]
     return (*wrapped, model)
 
 
 def _from_reference(steps: Steps) -> Steps:
     return tuple(
-        replace(s, estimator=_ReferenceScores(s.estimator), key=f"wa {s.key}")
-        if isinstance(s.estimator, RDA)
-        else s
+        replace(s, estimator=_ReferenceScores(s.estimator), key=f"wa {s.key}") if isinstance(s.estimator, RDA) else s
         for s in steps
     )
 
@@ -92,8 +89,6 @@ def with_audit(valid: CellResult, shortcuts: Mapping[str, CellResult]) -> CellRe
         scores |= {f"audit/{name}/{metric}": twin.metrics[metric], f"audit/{name}/gap": gap}
         rows.append((name, metric, scores[metric], twin.metrics[metric], gap))
     table = (
-        {"audit": pd.DataFrame(rows, columns=["shortcut", "metric", "valid", "with_shortcut", "gap"])}
-        if rows
-        else {}
+        {"audit": pd.DataFrame(rows, columns=["shortcut", "metric", "valid", "with_shortcut", "gap"])} if rows else {}
     )
     return replace(valid, metrics=scores, tables={**valid.tables, **table}, notes=tuple(notes))

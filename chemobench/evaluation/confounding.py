@@ -24,20 +24,13 @@ def batch_pipeline(pipeline: Pipeline, problem: Problem) -> Pipeline:
     return Pipeline(((*pipeline.steps[:-1], Step("model", PLSDA(), "batch classifier")),))
 
 
-def with_batches(
-    valid: CellResult, problem: Problem, left_out: CellResult, predicted: CellResult
-) -> CellResult:
+def with_batches(valid: CellResult, problem: Problem, left_out: CellResult, predicted: CellResult) -> CellResult:
     """The result, with its leave-batch-out score and how well its method predicts the batch."""
     if valid.status != "ok":
         return valid
     batches = problem.data.column(str(problem.data.batch))
     true = problem.labels(problem.y) if problem.classes else np.full(len(batches), "all")
-    counts = (
-        pd.crosstab(true, batches)
-        .rename_axis(index="true", columns="batch")
-        .stack()
-        .reset_index(name="count")
-    )
+    counts = pd.crosstab(true, batches).rename_axis(index="true", columns="batch").stack().reset_index(name="count")
     scores, notes = dict(valid.metrics), list(valid.notes)
     for name, twin, metric in (
         ("left_out", left_out, MAIN_METRIC[valid.info.task]),

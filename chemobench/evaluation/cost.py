@@ -28,6 +28,4 @@ def fit_seconds(pipeline: Pipeline, n: int, p: int) -> tuple[float, float]:
     if not pipeline.tuned:
         return per_fold, per_item
     folds = pipeline.tuning.folds
-    return (per_fold + 1e-4 * len(pipeline.variants)) * (1 + folds), per_item * (
-        1 + folds * len(pipeline.variants)
-    )
+    return (per_fold + 1e-4 * len(pipeline.variants)) * (1 + folds), per_item * (1 + folds * len(pipeline.variants))

@@ -121,10 +121,7 @@ def run(job: Job, inputs: Inputs, roots: dict[int, Stage]) -> dict[int, Piece]:
             # A class model is the whole pipeline fitted to one class's rows.
             roots[own] = inputs.stage(folds if own == _ALL_CLASSES else folds.within(inputs.y == own))
         work = {
-            number: (
-                trial.pipeline.rewritten(lambda steps: steps[inputs.applied :]),
-                _measure(job, trial, inputs),
-            )
+            number: (trial.pipeline.rewritten(lambda steps: steps[inputs.applied :]), _measure(job, trial, inputs))
             for number, trial in job.trials.items()
             if own in (trial.modelled or [_ALL_CLASSES])
         }

@@ -67,9 +67,7 @@ def _labels_at_once(pipeline: Pipeline, inputs: Inputs, folds: int, labels: int)
     """What bounds memory. It depends on shapes alone, so that `jobs` and the grid change no digit."""
     n, p = inputs.X.shape
     own_matrix = any(step.learns == "labels" for step in pipeline.steps[:-1])
-    if own_matrix or any(
-        getattr(steps[-1].estimator, "scales_per_label", False) for steps in pipeline.variants
-    ):
+    if own_matrix or any(getattr(steps[-1].estimator, "scales_per_label", False) for steps in pipeline.variants):
         most = max(1, 6_000_000 // (folds * n * p))
     else:
         most = max(32, 150_000 // (folds * n * max(inputs.n_classes, 1)))
@@ -112,9 +110,7 @@ def _tune(pipeline: Pipeline, inputs: Inputs, folds: Folds, y: np.ndarray, stric
         return chosen
     inners = [splits.inner(train, inputs.groups, pipeline.tuning.folds, inputs.seed) for train in folds.train]
     usable = [fold for fold, inner in enumerate(inners) if inner.train.any(axis=1).all()]
-    if (
-        len(usable) < len(inners) and not pipeline.one_class
-    ):  # one tiny class must not cost the others their models
+    if len(usable) < len(inners) and not pipeline.one_class:  # one tiny class must not cost the others their models
         raise NotApplicable("Tuning needs at least two independent training samples.")
     step = max(1, splits.folds_at_once(inputs.X.size) // (pipeline.tuning.folds * len(y)))
     for together in (usable[start : start + step] for start in range(0, len(usable), step)):
@@ -122,9 +118,7 @@ def _tune(pipeline: Pipeline, inputs: Inputs, folds: Folds, y: np.ndarray, stric
     return chosen
 
 
-def _choose(
-    pipeline: Pipeline, inputs: Inputs, inners: list[Folds], y: np.ndarray, strict: bool
-) -> np.ndarray:
+def _choose(pipeline: Pipeline, inputs: Inputs, inners: list[Folds], y: np.ndarray, strict: bool) -> np.ndarray:
     """(len(inners), B), with the inner folds of several outer ones in one batch."""
     measure = _acceptance_tally if pipeline.one_class else held_out_tally
     work = [(Pipeline((steps,)), measure) for steps in pipeline.variants]

@@ -37,10 +37,7 @@ def facts(links: list[Link], inputs: Inputs) -> Arrays:
             found["fell_back"] = found.get("fell_back", False) | link.fit.fell_back[:, :, 0, 0]
         for method, parameter in (("component_count", "n_components"), ("neighbour_count", "n_neighbors")):
             if link.step.offers(method):
-                count, wanted = (
-                    getattr(estimator, method)(link.batch)[:, :, 0, 0],
-                    getattr(estimator, parameter),
-                )
+                count, wanted = (getattr(estimator, method)(link.batch)[:, :, 0, 0], getattr(estimator, parameter))
                 found[f"count/{axis}/{parameter}"] = count
                 found[f"capped/{axis}/{parameter}"] = count < (wanted if isinstance(wanted, int) else 0)
     return found
@@ -52,9 +49,7 @@ def importance(links: list[Link], inputs: Inputs, repeats: int) -> Arrays:
 
 def description(links: list[Link]) -> Arrays:
     model = links[-1]
-    return (
-        {"description": model.step.estimator.describe(model.batch)} if model.step.offers("describe") else {}
-    )
+    return {"description": model.step.estimator.describe(model.batch)} if model.step.offers("describe") else {}
 
 
 def is_pls(model: Step) -> bool:
@@ -73,9 +68,7 @@ def null_scores(links: list[Link]) -> Arrays:
         return held_out_tally(links)
     folds, batch = model.stage.folds, model.batch
     value, scores = model.fit.predict(model.stage.held_out)
-    errors = (value[:, :, None] if scores is None else scores) - np.moveaxis(
-        batch.Y[0][..., folds.test], 2, 0
-    )
+    errors = (value[:, :, None] if scores is None else scores) - np.moveaxis(batch.Y[0][..., folds.test], 2, 0)
     return {
         "tally": tally(value, batch.y[:, folds.test].swapaxes(0, 1), folds.valid, batch.n_classes),
         "press": np.einsum("fbgm,fbgm,fm->fb", errors, errors, folds.valid.astype(float)),

@@ -83,9 +83,7 @@ def regression_metrics(true: np.ndarray, predicted: np.ndarray, weights: Any = N
     """(k,) metrics of (m,) values. Each row of `weights`, (k, m) dense or sparse, counts the predictions."""
     weights = np.ones(len(true)) if weights is None else weights
     error, origin = predicted - true, true[0]
-    terms = np.column_stack(
-        [np.ones(len(true)), error, abs(error), error**2, true - origin, (true - origin) ** 2]
-    )
+    terms = np.column_stack([np.ones(len(true)), error, abs(error), error**2, true - origin, (true - origin) ** 2])
     count, errors, absolute, squared, shifted, shifted_squares = np.moveaxis(weights @ terms, -1, 0)
     total = shifted_squares - ratio(shifted**2, count)
     total = np.where(total > 1e-12 * shifted_squares, total, 0)
@@ -100,9 +98,7 @@ def regression_metrics(true: np.ndarray, predicted: np.ndarray, weights: Any = N
     }
 
 
-def acceptance_metrics(
-    accepted: np.ndarray, sizes: np.ndarray, modelled: np.ndarray
-) -> tuple[Metrics, Metrics]:
+def acceptance_metrics(accepted: np.ndarray, sizes: np.ndarray, modelled: np.ndarray) -> tuple[Metrics, Metrics]:
     """Overall (...) and per-model (..., k) metrics of class models.
 
     `accepted` (..., k, g) counts the rows of each class that each model accepts, `sizes` (..., g) counts
@@ -126,9 +122,7 @@ def corrected_error(scores: np.ndarray, test_share: float) -> np.ndarray:
     return np.sqrt(ratio(squares, count - 1) * (ratio(1, count) + test_share))
 
 
-def corrected_interval(
-    scores: np.ndarray, test_share: float, mean: Any = None
-) -> tuple[np.ndarray, np.ndarray]:
+def corrected_interval(scores: np.ndarray, test_share: float, mean: Any = None) -> tuple[np.ndarray, np.ndarray]:
     """The 95% interval that goes with `corrected_error`, about `mean` if that was pooled otherwise."""
     mean = mean_defined(scores) if mean is None else mean
     half = special.stdtrit((~np.isnan(scores)).sum(axis=-1) - 1, 0.975) * corrected_error(scores, test_share)

@@ -23,9 +23,7 @@ class Step:
     @cached_property
     def batched(self) -> bool:
         """Not where the kernel would bypass a subclass's own methods, nor for a model that serves as a reducer."""
-        if not isinstance(self.estimator, Batched) or (
-            self.axis != "model" and hasattr(self.estimator, "predict")
-        ):
+        if not isinstance(self.estimator, Batched) or (self.axis != "model" and hasattr(self.estimator, "predict")):
             return False
         below = takewhile(lambda kind: "fit_batch" not in vars(kind), type(self.estimator).__mro__)
         users = [kind for kind in below if not kind.__module__.startswith(("chemobench.", "sklearn."))]

@@ -50,10 +50,7 @@ class Predictions:
 
         sizes, accepted = count(None), np.stack([count(column) for column in accepts.T], axis=1)
         overall, per_model = metrics.acceptance_metrics(accepted, sizes, np.array(self.modelled))
-        for name, rows in (
-            ("share_none", accepts.sum(axis=1) == 0),
-            ("share_several", accepts.sum(axis=1) > 1),
-        ):
+        for name, rows in (("share_none", accepts.sum(axis=1) == 0), ("share_several", accepts.sum(axis=1) > 1)):
             overall[name] = count(rows).sum(axis=1) / sizes.sum(axis=1)
         foreign = {
             f"specificity/{classes[own]}/{other}": 1 - metrics.ratio(accepted[:, k, code], sizes[:, code])
@@ -89,9 +86,7 @@ class Predictions:
         (codes, names), classes = self.outcomes(), self.problem.classes
         counts = metrics.confusion(self.true, codes, np.zeros_like(codes), len(names))[0, : len(classes)]
         true, predicted = np.indices(counts.shape).reshape(2, -1)
-        return pd.DataFrame(
-            {"true": _text(names, true), "predicted": _text(names, predicted), "count": counts.ravel()}
-        )
+        return pd.DataFrame({"true": _text(names, true), "predicted": _text(names, predicted), "count": counts.ravel()})
 
     def exact_accuracy(self) -> dict[str, float]:
         """The binomial interval and test of one pass, in which a group counts once."""
@@ -101,9 +96,7 @@ class Predictions:
             return dict.fromkeys(("accuracy_ci_low", "accuracy_ci_high", "accuracy_p"), np.nan)
         averaged = np.array([np.bincount(group, column) for column in scores.T]).argmax(axis=0)
         called = np.where(sizes == 1, self.value[first], averaged)
-        return metrics.exact_accuracy(
-            metrics.confusion(self.true[first], called, 0 * first, len(problem.classes))[0]
-        )
+        return metrics.exact_accuracy(metrics.confusion(self.true[first], called, 0 * first, len(problem.classes))[0])
 
 
 def accepted_as(
@@ -120,11 +113,7 @@ def _text(names: object, codes: np.ndarray) -> pd.Series:
 
 
 def _named(per_class: Metrics, classes: tuple[str, ...] | list[str]) -> Metrics:
-    return {
-        f"{name}/{label}": values[:, k]
-        for name, values in per_class.items()
-        for k, label in enumerate(classes)
-    }
+    return {f"{name}/{label}": values[:, k] for name, values in per_class.items() for k, label in enumerate(classes)}
 
 
 def summarize(

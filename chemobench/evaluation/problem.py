@@ -48,9 +48,7 @@ class Problem:
     def values(self) -> np.ndarray:
         """X as the imputer takes it: NaN is missing, and -inf is below the detection limit."""
         data = self.data
-        return np.ascontiguousarray(
-            data.X if data.censored is None else np.where(data.censored, -np.inf, data.X)
-        )
+        return np.ascontiguousarray(data.X if data.censored is None else np.where(data.censored, -np.inf, data.X))
 
     @cached_property
     def complete(self) -> bool:
@@ -162,9 +160,7 @@ def _sorted(data: Dataset) -> tuple[Dataset, np.ndarray]:
 
 def _classes(y: np.ndarray, values: np.ndarray | None) -> tuple[tuple[str, ...], np.ndarray]:
     text = (
-        np.array([np.format_float_positional(v + 0.0, trim="-") for v in y])
-        if y.dtype.kind == "f"
-        else y.astype(str)
+        np.array([np.format_float_positional(v + 0.0, trim="-") for v in y]) if y.dtype.kind == "f" else y.astype(str)
     )
     names, first, codes = np.unique(text, return_index=True, return_inverse=True)
     order = np.arange(len(names)) if values is None else np.argsort(values[first], kind="stable")

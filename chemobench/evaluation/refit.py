@@ -52,9 +52,7 @@ def refit(problem: Problem, trial: Trial, seed: int) -> list[Refit]:
         if outcome.error:
             raise outcome.error
         k = outcome.arrays["chosen"].item() if pipeline.tuned else 0
-        found.append(
-            Refit(outcome.arrays["chain"], pipeline.variants[k], pipeline.candidates[k], outcome.warnings)
-        )
+        found.append(Refit(outcome.arrays["chain"], pipeline.variants[k], pipeline.candidates[k], outcome.warnings))
     return found
 
 

@@ -87,9 +87,7 @@ def labels(cells: Sequence[CellInfo]) -> dict[str, str]:
         varies = varying.get(cell.dataset, set())
         shown = [axis for axis in AXES[:-1] if axis in varies or axis in ("selector", "reducer", "model")]
         steps = [cell.axes[axis] for axis in shown if cell.axes[axis] != "none"]
-        details = [
-            f"{key.split('.', 1)[-1]}={value}" for key, value in cell.overrides.items() if key in varies
-        ]
+        details = [f"{key.split('.', 1)[-1]}={value}" for key, value in cell.overrides.items() if key in varies]
         if cell.title:
             steps, details = [cell.title], []
         if "validation" in varies:

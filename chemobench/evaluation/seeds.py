@@ -5,14 +5,7 @@ from typing import Literal
 import numpy as np
 
 Purpose = Literal["splits", "blind folds", "inner folds", "permutations", "importance", "candidates"]
-_STREAMS: tuple[Purpose, ...] = (
-    "splits",
-    "blind folds",
-    "inner folds",
-    "permutations",
-    "importance",
-    "candidates",
-)
+_STREAMS: tuple[Purpose, ...] = ("splits", "blind folds", "inner folds", "permutations", "importance", "candidates")
 
 
 def stream(seed: int, purpose: Purpose, skip: int = 0) -> np.random.Generator:

@@ -46,14 +46,10 @@ def _cv_parameters(estimator: Any) -> dict[str, Any]:
     """The `cv` of a search or the like, also as a step of a scikit-learn Pipeline, unless its folds are given."""
     names = ["cv", *(f"{name}__cv" for name, _ in getattr(estimator, "steps", ()))]
     found = {name: cv for name, cv in estimator.get_params().items() if name in names}
-    return {
-        name: cv for name, cv in found.items() if cv is None or isinstance(cv, int) or hasattr(cv, "split")
-    }
+    return {name: cv for name, cv in found.items() if cv is None or isinstance(cv, int) or hasattr(cv, "split")}
 
 
-def _keep_groups(
-    estimator: Any, cvs: dict[str, Any], X: Any, y: Any, groups: np.ndarray, classes: bool
-) -> None:
+def _keep_groups(estimator: Any, cvs: dict[str, Any], X: Any, y: Any, groups: np.ndarray, classes: bool) -> None:
     """An estimator's own cross-validation must keep replicates together too."""
     count = len(np.unique(groups))
     for name, cv in cvs.items():
@@ -100,9 +96,7 @@ class Transformers:
         outputs = [fit.transform(rows) for _, fit, rows in items]
         outputs = [np.asarray(one.toarray() if sparse.issparse(one) else one, dtype=float) for one in outputs]
         if not all(np.isfinite(output).all() for output in outputs):
-            raise ValueError(
-                f"{type(self.fits[0, 0]).__name__} gave NaN or infinity, as it may for a flat row."
-            )
+            raise ValueError(f"{type(self.fits[0, 0]).__name__} gave NaN or infinity, as it may for a flat row.")
         widths = np.array([output.shape[1] for output in outputs])
         values = np.zeros((len(outputs), X.shape[2], widths.max()))
         for slot, output in zip(values, outputs, strict=True):
@@ -131,9 +125,7 @@ class Models:
 
     def _checked(self, predicted: np.ndarray) -> np.ndarray:
         if self.n_classes and not set(predicted.tolist()) <= set(range(self.n_classes)):
-            raise ValueError(
-                "The classifier predicted something that is none of the classes it was fitted on."
-            )
+            raise ValueError("The classifier predicted something that is none of the classes it was fitted on.")
         if not np.isfinite(predicted).all():
             raise ValueError("The model predicted NaN or infinity.")
         return predicted

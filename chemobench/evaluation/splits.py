@@ -64,9 +64,7 @@ class Folds:
         width = max(batch.test.shape[1] for batch in batches)
 
         def padded(name: str) -> np.ndarray:
-            return np.concatenate(
-                [np.pad(getattr(b, name), [(0, 0), (0, width - b.test.shape[1])]) for b in batches]
-            )
+            return np.concatenate([np.pad(getattr(b, name), [(0, 0), (0, width - b.test.shape[1])]) for b in batches])
 
         return cls(np.concatenate([batch.train for batch in batches]), padded("test"), padded("valid"))
 

@@ -60,9 +60,7 @@ class Stage:
 
     rows: Training
     folds: Folds
-    columns: (
-        np.ndarray | None
-    )  # (F, B, 1, k) each column's variable; None once they are mixed into components
+    columns: np.ndarray | None  # (F, B, 1, k) each column's variable; None once they are mixed into components
     maps: tuple[Any, ...] = ()  # the fitted steps that lead here
     saw_labels: bool = False
     children: dict[str, "Stage"] = field(default_factory=dict, init=False)  # those that saw no labels
@@ -73,9 +71,7 @@ class Stage:
 
     def after(self, fit: Any, step: Step) -> "Stage":
         X = fit(self.rows.X)
-        mixed = (
-            step.axis == "reducer" or X.shape[-1] != self.rows.X.shape[-1] or getattr(fit, "reorders", False)
-        )
+        mixed = step.axis == "reducer" or X.shape[-1] != self.rows.X.shape[-1] or getattr(fit, "reorders", False)
         columns = None if mixed else self.columns
         return Stage(self.rows.viewing(X), self.folds, columns, (*self.maps, fit), self.taints(step))
 
@@ -90,16 +86,10 @@ class Stage:
         width = used.shape[-1] if keeps_width else used.sum(axis=-1).max()
         fit = Gathering(np.argsort(~used, axis=-1, kind="stable")[..., :width])
         columns = None if self.columns is None else np.take_along_axis(self.columns, fit.columns, axis=-1)
-        return Stage(
-            self.rows.viewing(fit(self.rows.X)), self.folds, columns, (*self.maps, fit), self.saw_labels
-        )
+        return Stage(self.rows.viewing(fit(self.rows.X)), self.folds, columns, (*self.maps, fit), self.saw_labels)
 
     def ready_for(self, step: Step) -> "Stage":
-        return (
-            self
-            if self.rows.X.mask is None or getattr(step.estimator, "reads_masks", False)
-            else self.gathered
-        )
+        return self if self.rows.X.mask is None or getattr(step.estimator, "reads_masks", False) else self.gathered
 
     @cached_property
     def held_out(self) -> Matrix:

@@ -9,14 +9,11 @@ def tally(predicted: np.ndarray, true: np.ndarray, valid: np.ndarray, n_classes:
     """(F, B, 2, g) hits and rows per class, or (F, B, 2, 1) squared error and rows, from (F, B, m) values."""
     predicted, true, valid = np.broadcast_arrays(predicted, true, valid[:, None])
     if not n_classes:
-        return np.stack([((predicted - true) ** 2 * valid).sum(axis=-1), valid.sum(axis=-1)], axis=-1)[
-            ..., None
-        ]
+        return np.stack([((predicted - true) ** 2 * valid).sum(axis=-1), valid.sum(axis=-1)], axis=-1)[..., None]
     folds, labels, _ = true.shape
     slots = (np.arange(folds * labels).reshape(folds, labels, 1) * n_classes + true).ravel()
     counts = [
-        np.bincount(slots, rows.ravel(), folds * labels * n_classes)
-        for rows in (valid & (predicted == true), valid)
+        np.bincount(slots, rows.ravel(), folds * labels * n_classes) for rows in (valid & (predicted == true), valid)
     ]
     return np.stack([count.reshape(folds, labels, n_classes) for count in counts], axis=2)
 

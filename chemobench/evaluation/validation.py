@@ -76,9 +76,7 @@ class Holdout:
                     held[random.permutation(groups)[: count + (chance and random.random() < chance)]] = True
                 test = held[problem.groups]
                 sides = (problem.y[test], problem.y[~test])
-                if not problem.classes or all(
-                    len(set(side.tolist())) == len(problem.classes) for side in sides
-                ):
+                if not problem.classes or all(len(set(side.tolist())) == len(problem.classes) for side in sides):
                     return np.flatnonzero(test)
             raise NotApplicable("No split puts a group of every class on each side. Use validation=loo.")
 
@@ -146,9 +144,7 @@ class KennardStone:
         for groups in _members(_strata(problem) if problem.classes else held):
             parts = [pdist(block[groups]) for block in means]
             distances = squareform(sum(part / (part.max(initial=0) or 1) for part in parts))
-            held[groups[spread_out(distances, len(groups) - _test_count(len(groups), self.test_size))]] = (
-                False
-            )
+            held[groups[spread_out(distances, len(groups) - _test_count(len(groups), self.test_size))]] = False
         return _given(problem, [held[problem.groups]])
 
 
@@ -200,9 +196,7 @@ class Predefined:
         test = np.char.lower(np.char.strip(values)) == str(self.test).lower()
         if not test.any():
             found = ", ".join(np.unique(values)[:8])
-            raise NotApplicable(
-                f"No row of {self.column} is '{self.test}'. Set validation.test to one of: {found}."
-            )
+            raise NotApplicable(f"No row of {self.column} is '{self.test}'. Set validation.test to one of: {found}.")
         return _given(problem, [test])
 
 

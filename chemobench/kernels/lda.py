@@ -53,12 +53,7 @@ def shrunk_discriminant(batch: Batch, shrinkage: float | None, equal_priors: boo
 
 
 def _solve(
-    batch: Batch,
-    basis: pca.Basis,
-    between: np.ndarray,
-    precision: np.ndarray,
-    kept: np.ndarray | float,
-    equal: bool,
+    batch: Batch, basis: pca.Basis, between: np.ndarray, precision: np.ndarray, kept: np.ndarray | float, equal: bool
 ) -> Linear:
     """The discriminant whose within-class scatter is diag(1/precision) - kept × between'between."""
     sizes, weighted = batch.totals, between * precision
@@ -73,9 +68,9 @@ def _solve(
 def _ledoit_wolf(batch: Batch, basis: pca.Basis, between: np.ndarray, sphere_norm: np.ndarray) -> np.ndarray:
     """(F, B, 1, 1) shrinkage for the rows' deviations from their class means, from norms alone."""
     gram = between @ between.swapaxes(-1, -2)
-    norm = dot(basis.squares, basis.squares) + (
-        dot(gram, gram) - 2 * dot(between * basis.squares, between)
-    ).sum(axis=2, keepdims=True)
+    norm = dot(basis.squares, basis.squares) + (dot(gram, gram) - 2 * dot(between * basis.squares, between)).sum(
+        axis=2, keepdims=True
+    )
     means, scores = between * inverse(np.sqrt(batch.totals)), basis.scores.swapaxes(-1, -2)
     to_own_mean = ((dot(means, means) - 2 * product(means, scores)) * batch.Y).sum(axis=2, keepdims=True)
     lengths = (to_own_mean + (scores**2).sum(axis=2, keepdims=True)) * batch.rows.train
@@ -90,8 +85,6 @@ def canonical(batch: Batch) -> tuple[np.ndarray, Linear]:
     _, correlations, axes = np.linalg.svd(_between(batch, basis) * root, full_matrices=False)
     count = max(1, min(batch.n_classes - 1, int((root > 0).sum(axis=-1).max())))
     correlations = np.minimum(correlations[..., :count], 1)
-    within = np.maximum(1 - correlations[..., None] ** 2, 1e-10) * inverse(
-        batch.rows.count - batch.classes_present
-    )
+    within = np.maximum(1 - correlations[..., None] ** 2, 1e-10) * inverse(batch.rows.count - batch.classes_present)
     directions = basis.to_variables(axes[:, :, :count] * root * inverse(np.sqrt(within)))
     return correlations, Linear.about(basis.rows.mean, directions * pca.signs(directions))

@@ -9,10 +9,7 @@ from chemobench.kernels.matrix import Matrix, dot, item
 from chemobench.kernels.training import Batch
 
 _VALUES_AT_ONCE = 1 << 21
-_MOST_ROWS, _FEWEST_VARIABLES = (
-    4000,
-    10,
-)  # beyond these, libsvm does better by evaluating the kernel as it goes
+_MOST_ROWS, _FEWEST_VARIABLES = (4000, 10)  # beyond these, libsvm does better by evaluating the kernel as it goes
 
 # From a kernel's arguments, its input and the target to (k, rows) dual coefficients and (k,) intercepts.
 Solver = Callable[[dict, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -51,11 +48,7 @@ class Expansion:
         for at, labels in _sharing(len(self.coef), self.known):
             coef = self.coef[at[0], labels]
             if len(support := np.flatnonzero(coef.any(axis=(0, 1)))):
-                rows, vectors, step = (
-                    X.item(*at),
-                    self.known.item(*at)[support],
-                    _VALUES_AT_ONCE // len(support),
-                )
+                rows, vectors, step = (X.item(*at), self.known.item(*at)[support], _VALUES_AT_ONCE // len(support))
                 for part in (slice(start, start + step) for start in range(0, len(rows), step)):
                     outputs[at[0], labels, :, part] = (
                         coef[..., support] @ self.kernel.between(rows[part], vectors, at).T
@@ -81,12 +74,7 @@ def expansion(batch: Batch, kernel: Kernel, outputs: int, solve: Solver) -> Expa
             arguments, given = {"kernel": "precomputed"}, kernel.between(given, given, at)
         else:
             gamma = item(kernel.gamma, *at).item()
-            arguments = {
-                "kernel": kernel.name,
-                "gamma": gamma,
-                "degree": kernel.degree,
-                "coef0": kernel.coef0,
-            }
+            arguments = {"kernel": kernel.name, "gamma": gamma, "degree": kernel.degree, "coef0": kernel.coef0}
         for b in range(len(batch.y))[labels]:
             coef[at[0], b][:, rows], intercept[at[0], b, :, 0] = solve(arguments, given, batch.y[b, rows])
     return Expansion(kernel, X, coef, intercept)

@@ -18,9 +18,7 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     folds, labels, k, a = left.shape
     if right.shape[1] > 1:
         return left @ right
-    if (
-        right.shape[0] > 1 and labels * k < 4
-    ):  # too few rows to repay the copy that BLAS makes for a matrix product
+    if right.shape[0] > 1 and labels * k < 4:  # too few rows to repay the copy that BLAS makes for a matrix product
         return (left[..., None, :] @ right[:, :, None])[..., 0, :]
     if right.shape[0] == 1:
         return (left.reshape(-1, a) @ right[0, 0]).reshape(folds, labels, k, -1)
@@ -33,9 +31,7 @@ def masked_product(left: np.ndarray, train: np.ndarray, right: np.ndarray) -> np
     others = np.flatnonzero(~always)
     if len(train) < 4 or len(left) > 1 or len(right) > 1 or len(others) > train.shape[-1] // 2:
         return product(left * train, right)
-    return product(left * always, right) + product(
-        left[..., others] * train[..., others], right[:, :, others]
-    )
+    return product(left * always, right) + product(left[..., others] * train[..., others], right[:, :, others])
 
 
 def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:

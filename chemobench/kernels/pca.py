@@ -59,9 +59,7 @@ def whitening(rows: Training, tolerance: float) -> Basis:
 
     def compute() -> Basis:
         found = basis(rows.standardized)
-        vectors = (
-            found.to_variables(np.eye(found.squares.shape[-1])[None, None]) if found.wide else found.vectors
-        )
+        vectors = found.to_variables(np.eye(found.squares.shape[-1])[None, None]) if found.wide else found.vectors
         squares = found.squares * (found.squares > tolerance * (rows.count - 1))
         return Basis(rows, squares, vectors * inverse(rows.sd), wide=False)
 
@@ -103,9 +101,7 @@ def _leading(rows: Training, count: int) -> tuple[np.ndarray, np.ndarray]:
     else:
         items = np.broadcast_shapes(rows.X.shape[:2], rows.train.shape[:2])
         if p > n:
-            squares, left = _lanczos(
-                lambda u: rows.centered.times(rows.sums(u)) * rows.train, items, n, count
-            )
+            squares, left = _lanczos(lambda u: rows.centered.times(rows.sums(u)) * rows.train, items, n, count)
             directions = rows.sums(left)
         else:
             squares, directions = _lanczos(rows.scatter_times, items, p, count)

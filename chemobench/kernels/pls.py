@@ -49,9 +49,7 @@ class Path:
             for field_name, value in self._next()._asdict().items():
                 earlier = self._found.get(field_name, value[None, :, :, 0][:0])
                 if len(earlier) == self._count:
-                    room = (
-                        max(count, 16, 2 * self._count) if self._count else count
-                    )  # a second request is a sweep
+                    room = max(count, 16, 2 * self._count) if self._count else count  # a second request is a sweep
                     self._found[field_name] = np.empty((room, *earlier.shape[1:]))
                     self._found[field_name][: self._count] = earlier
                 self._found[field_name][self._count] = value[:, :, 0]

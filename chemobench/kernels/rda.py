@@ -14,9 +14,7 @@ class Redundancy:
     """All a = min(components, reference columns) axes; zero beyond the rank."""
 
     singular: np.ndarray  # (F, B, a, 1) of the fitted block; an eigenvalue is the square over n - 1
-    directions: (
-        np.ndarray
-    )  # (F, B, a, p): centred rows to vegan's `lc` scores, of unit length on training rows
+    directions: np.ndarray  # (F, B, a, p): centred rows to vegan's `lc` scores, of unit length on training rows
     component_weights: np.ndarray  # (F, B, a, k): each axis's correlations with the principal components
     reference_weights: np.ndarray  # (F, B, a, r): vegan's `v`
     block: np.ndarray  # (F, 1, n, r): the reference block, standardised by its training rows
@@ -25,9 +23,7 @@ class Redundancy:
 def standardize(reference: np.ndarray, train: np.ndarray) -> np.ndarray:
     """(F, 1, n, r) from (n, r) or (F, 1, n, r). A missing value becomes the training mean."""
     known = train.swapaxes(-1, -2) & ~np.isnan(reference)
-    mean = np.where(known, reference, 0).sum(axis=2, keepdims=True) * inverse(
-        known.sum(axis=2, keepdims=True)
-    )
+    mean = np.where(known, reference, 0).sum(axis=2, keepdims=True) * inverse(known.sum(axis=2, keepdims=True))
     # Held-out rows must not reach the moments, not even as rounding.
     filled = Training(Matrix.of(np.where(known, reference, mean)), train)
     return np.nan_to_num(reference - mean) * inverse(filled.sd)

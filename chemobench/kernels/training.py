@@ -41,9 +41,7 @@ def quantiles(values: np.ndarray, known: np.ndarray, levels: list[float]) -> lis
     last = np.maximum((~np.isnan(ordered)).sum(axis=2, keepdims=True) - 1, 0)
     found = []
     for level in levels:
-        below, above = (
-            np.take_along_axis(ordered, to(level * last).astype(int), 2) for to in (np.floor, np.ceil)
-        )
+        below, above = (np.take_along_axis(ordered, to(level * last).astype(int), 2) for to in (np.floor, np.ceil))
         found.append(below + (above - below) * (level * last % 1))
     return found
 
@@ -156,18 +154,14 @@ class Batch:
     y: np.ndarray  # (B, n) class codes, or values
     n_classes: int = 0  # 0 in regression
     reference: np.ndarray | None = None  # (n, r)
-    label_count: int = (
-        1  # label vectors that these rows will meet in all, which decides what is worth sharing
-    )
+    label_count: int = 1  # label vectors that these rows will meet in all, which decides what is worth sharing
     # Whether a method may decline. In a permutation test it may not: every label vector needs a score.
     strict: bool = True
     groups: np.ndarray | None = None  # (n,) codes of replicates, for a method with folds of its own
     memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def single(
-        cls, X: np.ndarray, y: np.ndarray | None = None, n_classes: int = 0, reference: Any = None
-    ) -> "Batch":
+    def single(cls, X: np.ndarray, y: np.ndarray | None = None, n_classes: int = 0, reference: Any = None) -> "Batch":
         """A batch of one: all rows of (n, p) X train."""
         rows = Training(Matrix.of(X), np.ones((1, 1, 1, len(X)), dtype=bool))
         return cls(rows, np.zeros((1, len(X))) if y is None else y[None], n_classes, reference)

@@ -11,9 +11,7 @@ from chemobench.kernels.training import Batch
 def explained_rows(batch: Batch) -> np.ndarray:
     """(F, B, q, p) M, such that M'M is the part of the correlation matrix that the target explains."""
     sums = batch.rows.standardized.sums(batch.responses)
-    return sums * inverse(
-        np.sqrt((batch.totals if batch.n_classes else batch.y_squares) * (batch.rows.count - 1))
-    )
+    return sums * inverse(np.sqrt((batch.totals if batch.n_classes else batch.y_squares) * (batch.rows.count - 1)))
 
 
 def degrees_of_freedom(batch: Batch) -> tuple[np.ndarray, np.ndarray]:

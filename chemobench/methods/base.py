@@ -58,9 +58,7 @@ class Projection:
         return self.finish(self.linear(X))
 
     def finish(self, outputs: np.ndarray) -> Matrix:
-        return Matrix.of(
-            np.ascontiguousarray(outputs.swapaxes(-1, -2)), None if self.kept.all() else self.kept
-        )
+        return Matrix.of(np.ascontiguousarray(outputs.swapaxes(-1, -2)), None if self.kept.all() else self.kept)
 
 
 class Batched(BaseEstimator):
@@ -117,9 +115,7 @@ class Transformer(TransformerMixin, Batched):
             return self._fit(Batch.single(validate_data(self, X, dtype=np.float64, **self._checks)))
         values = np.asarray(y)
         numeric = values.dtype.kind == "O" and values.ndim > 0 and not isinstance(values.flat[0], str)
-        return self._fit(
-            self._labelled(X, y, numeric or (values.dtype.kind == "f" and bool(np.any(values % 1))))
-        )
+        return self._fit(self._labelled(X, y, numeric or (values.dtype.kind == "f" and bool(np.any(values % 1)))))
 
     def transform(self, X: Any) -> np.ndarray:
         X = self._matrix(X, **self._checks)

@@ -22,9 +22,7 @@ class Acceptance:
     subspace: Subspace
     t2_limit: np.ndarray  # (F, B, 1, 1); zero for a model without components
     q_limit: np.ndarray  # zero where the training rows do not vary: such a model accepts nothing
-    boundary: (
-        str  # "box": each distance is within its limit. "sum": their shares of the limits add up to 1 at most
-    )
+    boundary: str  # "box": each distance is within its limit. "sum": their shares of the limits add up to 1 at most
 
     def shares(self, X: Matrix) -> tuple[np.ndarray, np.ndarray]:
         """T² and Q over their limits, each (F, B, 1, m)."""
@@ -64,9 +62,7 @@ class ClassModel(OutlierMixin, Batched):
         t2_limit, q_limit = self._limits(batch.rows, subspace, between("alpha", self.alpha, 0, 1))
         varies = (batch.rows.squares > 0).any(axis=-1, keepdims=True)
         if not varies.all():
-            warnings.warn(
-                "A class had under two distinct training rows, and its model accepted nothing.", stacklevel=2
-            )
+            warnings.warn("A class had under two distinct training rows, and its model accepted nothing.", stacklevel=2)
         return Acceptance(subspace, t2_limit, np.where(varies, q_limit, 0), self.boundary)
 
     def component_count(self, batch: Batch) -> np.ndarray:
@@ -76,9 +72,7 @@ class ClassModel(OutlierMixin, Batched):
         model = self.fit_batch(batch)
         t2, q = (share.ravel() for share in model.shares(batch.rows.X))
         accepted = model.predict(batch.rows.X).value.ravel()
-        return Description(
-            {"t2": t2, "q": q, "accepted": accepted, "boundary": np.full(len(q), self.boundary)}, {}
-        )
+        return Description({"t2": t2, "q": q, "accepted": accepted, "boundary": np.full(len(q), self.boundary)}, {})
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
@@ -117,9 +111,7 @@ class SIMCA(ClassModel):
 
     def _limits(self, rows: Training, subspace: Subspace, alpha: float) -> tuple[np.ndarray, np.ndarray]:
         count = subspace.count
-        return distances.hotelling_limit(count, rows.count, alpha), distances.residual_limit(
-            rows, count, alpha
-        )
+        return distances.hotelling_limit(count, rows.count, alpha), distances.residual_limit(rows, count, alpha)
 
 
 class DDSIMCA(ClassModel):

@@ -61,9 +61,7 @@ class Forest(BaseEstimator):
             return max(1, int(share("max_features", wanted) * p))
         named: dict[Any, float] = {"sqrt": np.sqrt(p), "log2": max(1, np.log2(p)), None: p}
         return (
-            int(named[wanted])
-            if wanted in named
-            else min(p, whole("max_features", wanted, ", a share, sqrt or log2"))
+            int(named[wanted]) if wanted in named else min(p, whole("max_features", wanted, ", a share, sqrt or log2"))
         )
 
     def options(self, p: int) -> tuple[int, int, int, int]:
@@ -121,9 +119,7 @@ class ForestRegressor(RegressorMixin, Forest):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        self.offset_ = float(
-            np.min(y) - (np.ptp(y) or 1)
-        )  # OpenCV holds single precision, and refuses all zeros
+        self.offset_ = float(np.min(y) - (np.ptp(y) or 1))  # OpenCV holds single precision, and refuses all zeros
         return self._grow(X, (y - self.offset_).astype(np.float32))
 
     def predict(self, X: Any) -> np.ndarray:

@@ -57,10 +57,7 @@ class LDA(TransformerMixin, _Discriminant):
         trace = squared / np.maximum(1 - squared, 1e-10)
         return Description(
             {f"LD{k + 1}": column for k, column in enumerate(axes(batch.rows.X)[0, 0])},
-            {
-                "canonical_correlation": correlations.ravel(),
-                "proportion": trace * inverse(trace.sum(keepdims=True)),
-            },
+            {"canonical_correlation": correlations.ravel(), "proportion": trace * inverse(trace.sum(keepdims=True))},
         )
 
     def _expose(self, batch: Batch) -> None:

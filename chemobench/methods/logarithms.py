@@ -20,9 +20,7 @@ def _smallest(values: np.ndarray, among: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Logging:
-    floor: (
-        np.ndarray
-    )  # (F, B, 1, p): what stands in for a value at or below zero; 0 if a variable is not logged
+    floor: np.ndarray  # (F, B, 1, p): what stands in for a value at or below zero; 0 if a variable is not logged
 
     def __call__(self, X: Matrix) -> Matrix:
         values, logged = X.dense(), self.floor > 0

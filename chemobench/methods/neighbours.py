@@ -37,9 +37,7 @@ class Neighbourhood:
         labels = self.y[np.arange(len(self.y))[:, None, None], rows]
         if not self.n_classes:
             return Prediction((labels * weights).sum(axis=-1))
-        votes = np.stack(
-            [np.einsum("...k,...k", labels == code, weights) for code in range(self.n_classes)], axis=2
-        )
+        votes = np.stack([np.einsum("...k,...k", labels == code, weights) for code in range(self.n_classes)], axis=2)
         votes = votes.round(12)  # equal votes stay equal in whichever order they were added
         return Prediction(votes.argmax(axis=2), votes)
 

@@ -7,15 +7,7 @@ import numpy as np
 from chemobench.kernels import pls
 from chemobench.kernels.matrix import inverse
 from chemobench.kernels.training import Batch
-from chemobench.methods.base import (
-    Batched,
-    Classifier,
-    Description,
-    LinearModel,
-    Projection,
-    Regressor,
-    whole,
-)
+from chemobench.methods.base import Batched, Classifier, Description, LinearModel, Projection, Regressor, whole
 from chemobench.methods.reducers import Reducer
 
 

@@ -58,12 +58,7 @@ class IntervalPLSSelector(Selector):
     needs = "spectrum"
 
     def __init__(
-        self,
-        n_intervals: int = 20,
-        k: int = 3,
-        n_components: int = 3,
-        folds: int = 5,
-        random_state: int | None = None,
+        self, n_intervals: int = 20, k: int = 3, n_components: int = 3, folds: int = 5, random_state: int | None = None
     ) -> None:
         self.n_intervals = n_intervals
         self.k = k

@@ -54,9 +54,7 @@ class OPLSDA(PLSDA):
     def _expose(self, batch: Batch) -> None:
         super()._expose(batch)
         self.x_weights_, self.x_scores_, self.n_predictive_ = self._rotated(batch)
-        self.x_loadings_ = (
-            batch.rows.zeroed()[0, 0].T @ self.x_scores_ * inverse((self.x_scores_**2).sum(axis=0))
-        )
+        self.x_loadings_ = batch.rows.zeroed()[0, 0].T @ self.x_scores_ * inverse((self.x_scores_**2).sum(axis=0))
         self.r2x_, self.r2y_ = self.describe(batch).components.values()
 
 

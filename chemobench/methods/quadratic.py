@@ -53,9 +53,7 @@ class QDA(Classifier):
             require_rows(batch, residual, "QDA", "a reducer or a selector")
         else:
             smallest = np.where(sizes > 0, sizes, np.inf).min(axis=2, keepdims=True).astype(int)
-            require_rows(
-                batch, smallest - 1, "QDA, in its smallest class,", "a reducer, a selector, pooling or lda"
-            )
+            require_rows(batch, smallest - 1, "QDA, in its smallest class,", "a reducer, a selector, pooling or lda")
 
         basis = pca.whitening(batch.rows, _COLLINEAR)
         real = basis.squares > 0

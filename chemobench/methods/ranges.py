@@ -22,9 +22,7 @@ class RangeCut(Selector):
     learns = "nothing"
     needs = "spectrum"
 
-    def __init__(
-        self, start: Any = None, end: Any = None, keep: str = "inside", positions: Any = None
-    ) -> None:
+    def __init__(self, start: Any = None, end: Any = None, keep: str = "inside", positions: Any = None) -> None:
         self.start = start
         self.end = end
         self.keep = keep

@@ -45,9 +45,7 @@ class PCA(Reducer):
     def fit_batch(self, batch: Batch) -> Projection:
         rows, wanted = batch.rows, self.n_components
         if wanted != "kaiser" and not (isinstance(wanted, float) and 0 < wanted < 1):
-            squares, directions = pca.leading(
-                rows, whole("n_components", wanted, ", a share below 1 or kaiser")
-            )
+            squares, directions = pca.leading(rows, whole("n_components", wanted, ", a share below 1 or kaiser"))
             return _projection(batch, directions, squares > 0)
         squares, total = pca.basis(rows).squares, rows.squares.sum(axis=-1, keepdims=True)
         if wanted == "kaiser":
@@ -75,9 +73,7 @@ class RDA(Reducer):
     learns = "rows"
     needs = "reference"
 
-    def __init__(
-        self, n_components: int = 3, n_pcs: int = 10, shuffle: bool = False, random_state: int | None = 0
-    ):
+    def __init__(self, n_components: int = 3, n_pcs: int = 10, shuffle: bool = False, random_state: int | None = 0):
         self.n_components = n_components
         self.n_pcs = n_pcs
         self.shuffle = shuffle

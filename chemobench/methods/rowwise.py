@@ -63,18 +63,10 @@ class SavitzkyGolay(Rowwise):
         window, order, deriv = whole("window_length", self.window_length), self.polyorder, self.deriv
         if window % 2 == 0:
             raise InputError(f"window_length must be odd, not {window}.")
-        if not (
-            isinstance(order, Integral)
-            and isinstance(deriv, Integral)
-            and 0 <= int(deriv) <= int(order) < window
-        ):
-            raise InputError(
-                f"polyorder must be a whole number from deriv ({deriv}) to {window - 1}, not {order!r}."
-            )
+        if not (isinstance(order, Integral) and isinstance(deriv, Integral) and 0 <= int(deriv) <= int(order) < window):
+            raise InputError(f"polyorder must be a whole number from deriv ({deriv}) to {window - 1}, not {order!r}.")
         if window > rows.shape[-1]:
-            raise NotApplicable(
-                f"A window of {window} is longer than the spectrum, of {rows.shape[-1]} variables."
-            )
+            raise NotApplicable(f"A window of {window} is longer than the spectrum, of {rows.shape[-1]} variables.")
         return savgol_filter(rows, window, order, deriv, mode="interp")
 
 

@@ -57,9 +57,7 @@ class Filling:
 
     def __call__(self, X: Matrix) -> Matrix:
         values = X.dense()
-        return Matrix.of(
-            np.where(np.isfinite(values), values, np.where(np.isnan(values), self.missing, self.censored))
-        )
+        return Matrix.of(np.where(np.isfinite(values), values, np.where(np.isnan(values), self.missing, self.censored)))
 
 
 class Imputer(OneToOneFeatureMixin, Transformer):

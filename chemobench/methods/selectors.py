@@ -76,11 +76,7 @@ class LoadingSelector(Selector):
     learns = "rows"
 
     def __init__(
-        self,
-        threshold: float = 0.4,
-        n_components: int = 2,
-        loading: str = "correlation",
-        min_classes: int = 0,
+        self, threshold: float = 0.4, n_components: int = 2, loading: str = "correlation", min_classes: int = 0
     ) -> None:
         self.threshold = threshold
         self.n_components = n_components
@@ -119,8 +115,7 @@ class DropOneSelector(Selector):
         explained, total = univariate.explained_rows(few), _correlations(few)
         used = np.take_along_axis(start, columns, axis=-1)
         inverses = [
-            univariate.Inverse(matrix, used)
-            for matrix in (total, total - explained.swapaxes(-1, -2) @ explained)
+            univariate.Inverse(matrix, used) for matrix in (total, total - explained.swapaxes(-1, -2) @ explained)
         ]
         while True:
             gain = 1 - inverses[0].diagonal * inverse(inverses[1].diagonal)
@@ -148,16 +143,12 @@ class VIFSelector(Selector):
     def fit_batch(self, batch: Batch) -> Selection:
         if not isinstance(self.threshold, int | float) or self.threshold <= 1:
             raise InputError(f"threshold must be a number above 1, not {self.threshold!r}.")
-        require_rows(
-            batch, np.maximum(batch.rows.count - 1, 1), "The VIF selector", "another selector before it"
-        )
+        require_rows(batch, np.maximum(batch.rows.count - 1, 1), "The VIF selector", "another selector before it")
         used = batch.rows.X.used & (batch.rows.squares > 0)
         factors = univariate.Inverse(_correlations(batch), used)
         # The last two factors are equal, so rounding must not choose between them.
         while (
-            worst := best(factors.diagonal.astype(np.float32), used)
-            & used
-            & (factors.diagonal > self.threshold)
+            worst := best(factors.diagonal.astype(np.float32), used) & used & (factors.diagonal > self.threshold)
         ).any():
             used = used & ~worst
             factors.remove(worst)

@@ -27,9 +27,7 @@ class Duels:
         classes = np.eye(self.present.shape[2])
         first, second = (classes[:, side] for side in np.triu_indices(len(classes), 1))
         margins, held = self.machines(X), (first + second).T @ self.present == 2
-        votes = np.where(
-            self.present, first @ (held & (margins > 0)) + second @ (held & (margins <= 0)), -np.inf
-        )
+        votes = np.where(self.present, first @ (held & (margins > 0)) + second @ (held & (margins <= 0)), -np.inf)
         confidence = (first - second) @ margins
         # As scikit-learn's decision function: the margin, or the votes with the margins to break ties.
         found = confidence if len(classes) == 2 else votes + confidence / (3 * (abs(confidence) + 1))
@@ -60,9 +58,7 @@ class _Machine(Batched):
             offsets = (rows.mean - rows.mean.sum(axis=-1, keepdims=True) / width) * used
             gamma = inverse((rows.squares / rows.count + offsets**2).sum(axis=-1, keepdims=True))
         else:
-            gamma = (
-                1 / width if self.gamma == "auto" else np.full((1, 1, 1, 1), between("gamma", self.gamma, 0))
-            )
+            gamma = 1 / width if self.gamma == "auto" else np.full((1, 1, 1, 1), between("gamma", self.gamma, 0))
         name = one_of("kernel", self.kernel, "rbf", "linear", "poly")
         gamma = np.where(gamma > 0, gamma, 1) * between("relative_gamma", self.relative_gamma, 0)
         return Kernel(name, gamma, whole("degree", self.degree), float(self.coef0))
@@ -93,9 +89,7 @@ class SVMClassifier(Classifier, _Machine):
         if self.class_weight in (None, "balanced"):
             return self.class_weight
         if not isinstance(self.class_weight, dict):
-            raise InputError(
-                f"class_weight must be balanced, or a weight by class, not {self.class_weight!r}."
-            )
+            raise InputError(f"class_weight must be balanced, or a weight by class, not {self.class_weight!r}.")
         names = self.classes_[present] if hasattr(self, "classes_") else present
         return {code: self.class_weight.get(name, 1) for code, name in zip(present, names, strict=True)}
 

@@ -58,16 +58,12 @@ class Model:
         if not isinstance(source, str | os.PathLike | pd.DataFrame | Dataset):
             source = Dataset(source)
             if source.X.shape[1] != len(self.variables):
-                raise InputError(
-                    f"X has {source.X.shape[1]} columns, but the model has {len(self.variables)}."
-                )
+                raise InputError(f"X has {source.X.shape[1]} columns, but the model has {len(self.variables)}.")
             source = replace(source, variables=self.variables, axis=self.axis)
         if isinstance(source, Dataset):
             source = replace(source, held_out=None)
         data = load(source, numbered=True, **options)
-        if (
-            data.aside.get(self.target) == "sample" and not asked.sample
-        ):  # in a few rows, labels look like names
+        if data.aside.get(self.target) == "sample" and not asked.sample:  # in a few rows, labels look like names
             data = load(source, numbered=True, **options | {"batch": self.target})
         require_units(data, self.axis_unit, self.signal_unit, "the model")
         return match_variables(data, self.variables, self.axis, asked.interpolate)
@@ -95,12 +91,7 @@ class Model:
         scored = [self.classes[code] for code in self.modelled] or self.classes
         columns |= {f"score/{name}": column for name, column in zip(scored, scores.T, strict=True)}
         unlike = pd.array(~(ratios <= 1).all(axis=0) if self.domain else [None] * len(values), "boolean")
-        columns |= {
-            "t2_ratio": ratios[0],
-            "q_ratio": ratios[1],
-            "outlier": unlike,
-            "filled": gaps.sum(axis=1),
-        }
+        columns |= {"t2_ratio": ratios[0], "q_ratio": ratios[1], "outlier": unlike, "filled": gaps.sum(axis=1)}
         return pd.DataFrame(columns)
 
     def outputs(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -87,9 +87,7 @@ def _objects(items: list[Any], shape: tuple[int, ...]) -> np.ndarray:
 
 def _rebuilt(value: Any, kinds: dict[str, Any]) -> Any:
     if isinstance(value, dict) and _MARK in value:
-        return kinds[value[_MARK]](
-            **{key: _rebuilt(part, kinds) for key, part in value.items() if key != _MARK}
-        )
+        return kinds[value[_MARK]](**{key: _rebuilt(part, kinds) for key, part in value.items() if key != _MARK})
     return type(value)(_rebuilt(part, kinds) for part in value) if type(value) in (list, tuple) else value
 
 
@@ -113,9 +111,7 @@ def loads(content: bytes, name: str, trust: Trust = ()) -> Any:
     from skops import io
 
     if content.startswith(b"\x80"):
-        raise InputError(
-            f"{name} is a pickle, which could run code. Only a file from `chemobench fit` is read."
-        )
+        raise InputError(f"{name} is a pickle, which could run code. Only a file from `chemobench fit` is read.")
     try:
         named, untrusted = _untrusted(content, trust)
         if untrusted:
@@ -137,9 +133,7 @@ def loads(content: bytes, name: str, trust: Trust = ()) -> Any:
     except InputError:
         raise
     except Exception:  # a damaged file can fail in any way
-        raise InputError(
-            f"{name} is damaged, or is no model that this version of chemobench reads."
-        ) from None
+        raise InputError(f"{name} is damaged, or is no model that this version of chemobench reads.") from None
 
 
 def _require(kind: str, name: str) -> None:

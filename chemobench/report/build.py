@@ -27,10 +27,7 @@ FORMATS = ("svg", "pdf", "png")
 
 
 def report_files(
-    cells: Sequence[CellResult],
-    sweeps: Sequence[SweepRecord] = (),
-    metric: str | None = None,
-    exports: bool = True,
+    cells: Sequence[CellResult], sweeps: Sequence[SweepRecord] = (), metric: str | None = None, exports: bool = True
 ) -> dict[str, bytes]:
     """The page, comparisons.csv and experiment.yaml by path; with `exports`, a manuscript's files too."""
     cells = list({cell.info.id: cell for cell in cells}.values())
@@ -50,21 +47,14 @@ def report_files(
     prose = methods.methods(findings, across) if findings else []
     references = sorted(map(bibliography.reference, methods.cited(prose)))
     if prose:
-        closing: list[Block] = [
-            Paragraph(methods.plain(prose)),
-            Heading("References"),
-            *map(Paragraph, references),
-        ]
+        closing: list[Block] = [Paragraph(methods.plain(prose)), Heading("References"), *map(Paragraph, references)]
         sections.append(Section("Methods", closing))
 
     sections, numbers = _numbered(sections)
     items = [(s.title, block) for s in sections for block in s.blocks if isinstance(block, Table | Figure)]
     formats = FORMATS if exports else ("svg",)
     drawn = {block.name: style.render(block, formats) for _, block in items if isinstance(block, Figure)}
-    title = (
-        listing(list(dict.fromkeys(s.name for s in sweeps if s.name != "chemobench")), 3)
-        or "Method comparison"
-    )
+    title = listing(list(dict.fromkeys(s.name for s in sweeps if s.name != "chemobench")), 3) or "Method comparison"
     pictures = {name: saved["svg"] for name, saved in drawn.items()}
     files = {
         "report.html": page(title, _subtitle(cells, sweeps), verdicts, sections, numbers, pictures).encode(),
@@ -91,10 +81,7 @@ def write_report(files: Mapping[str, bytes], out: Path) -> None:
 
 
 def _manuscript(
-    blocks: Sequence[Table | Figure],
-    numbers: Mapping[str, str],
-    prose: methods.Prose,
-    references: Sequence[str],
+    blocks: Sequence[Table | Figure], numbers: Mapping[str, str], prose: methods.Prose, references: Sequence[str]
 ) -> dict[str, bytes]:
     tables = [block for block in blocks if isinstance(block, Table)]
     texts = {
@@ -120,13 +107,9 @@ def _across(across: Sequence[League], findings: Sequence[Findings]) -> tuple[lis
         if len(across) > 1:
             title += f", {info.task.replace('_', ' ')}, {info.axes['validation']}"
         # As one data set, so that the names spell out all that tells the pipelines apart.
-        names = cell_names(
-            [replace(c.info, dataset="", target="") for c in (*league.pipelines, *league.left_out)]
-        )
+        names = cell_names([replace(c.info, dataset="", target="") for c in (*league.pipelines, *league.left_out)])
         verdicts.append(league_verdict(league, title, names))
-        sections.append(
-            league_section(league, title, names, [titles[contest] for contest in league.contests])
-        )
+        sections.append(league_section(league, title, names, [titles[contest] for contest in league.contests]))
     return verdicts, sections
 
 
@@ -134,11 +117,7 @@ def _unfinished(cells: Sequence[CellResult], findings: Sequence[Findings]) -> li
     failed = sum(cell.status == "failed" for cell in cells)
     if findings and not failed:
         return []
-    headline = (
-        f"{count(failed, 'cell')} failed, and took no part."
-        if findings
-        else "No cell has a score to compare."
-    )
+    headline = f"{count(failed, 'cell')} failed, and took no part." if findings else "No cell has a score to compare."
     return [Verdict("Skipped cells and notes", headline, ["The reasons are listed below."])]
 
 
@@ -190,7 +169,5 @@ def _numbered(sections: Sequence[Section]) -> tuple[list[Section], dict[str, str
 
 def _slug(text: str) -> str:
     return "_".join(
-        re.findall(
-            "[a-z0-9]+", unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
-        )
+        re.findall("[a-z0-9]+", unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower())
     )

@@ -47,11 +47,7 @@ def _chance(found: Findings) -> Iterator[str]:
     classes = max(len(contest.info.classes), 1)
     levels = {"balanced_accuracy": 1 / classes, "auc": 0.5, "kappa": 0, "mcc": 0, "r2": 0}
     metric = (
-        contest.metric
-        if contest.metric in levels
-        else "r2"
-        if "r2" in contest.best.metrics
-        else "balanced_accuracy"
+        contest.metric if contest.metric in levels else "r2" if "r2" in contest.best.metrics else "balanced_accuracy"
     )
     if math.isnan(found.search.p) and metric in contest.best.metrics:
         low = contest.best.metrics.get(f"{metric}_ci_low", contest.best.metrics[metric])

@@ -32,9 +32,7 @@ def figures_of(result: CellResult) -> list[Figure]:
         "vip": _vip,
         "selection": _selection,
     }
-    return [
-        make(result, result.tables[name]) for name, make in makers.items() if make and name in result.tables
-    ]
+    return [make(result, result.tables[name]) for name, make in makers.items() if make and name in result.tables]
 
 
 def confusion_counts(table: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
@@ -72,14 +70,7 @@ def _null(result: CellResult, table: pd.DataFrame) -> Figure:
         axes.axvline(observed, color=style.RED)
         label = f"Real data: {number(observed)}" + (f", {p_value(p)}" if np.isfinite(p) else "")
         right = observed > np.mean(axes.get_xlim())
-        axes.text(
-            float(right),
-            1.04,
-            label,
-            color=style.RED,
-            ha="right" if right else "left",
-            transform=axes.transAxes,
-        )
+        axes.text(float(right), 1.04, label, color=style.RED, ha="right" if right else "left", transform=axes.transAxes)
         axes.set(xlabel=capital(metric_name(metric)), ylabel="Permutations")
 
     caption = (
@@ -112,9 +103,7 @@ def _main(result: CellResult) -> str:
 
 def _vip(result: CellResult, table: pd.DataFrame) -> Figure:
     caption = "Median and interquartile range over the folds. The line marks the usual threshold of 1."
-    return _by_variable(
-        result, table, "median", ("vip", "Variable importance in projection", caption), "VIP", 1
-    )
+    return _by_variable(result, table, "median", ("vip", "Variable importance in projection", caption), "VIP", 1)
 
 
 def _selection(result: CellResult, table: pd.DataFrame) -> Figure:
@@ -140,9 +129,7 @@ def _by_variable(
                 return np.insert(ordered[key].to_numpy(float), gaps, np.nan)
 
             if "q1" in ordered:
-                axes.fill_between(
-                    broken("axis"), broken("q1"), broken("q3"), color=style.BLUE, alpha=0.25, lw=0
-                )
+                axes.fill_between(broken("axis"), broken("q1"), broken("q3"), color=style.BLUE, alpha=0.25, lw=0)
             axes.plot(broken("axis"), broken(column), color=style.BLUE, lw=0.8)
             axes.axhline(rule, color=style.GREY, lw=0.6, ls="--")
             axes.set(xlabel=plots.axis_title(result.info.axis_unit), ylabel=label, xmargin=0)
@@ -169,9 +156,7 @@ def _by_variable(
 
 
 def _predicted(result: CellResult, table: pd.DataFrame) -> Figure:
-    samples = table.groupby("row").agg(
-        true=("true", "first"), mean=("predicted", "mean"), sd=("predicted", "std")
-    )
+    samples = table.groupby("row").agg(true=("true", "first"), mean=("predicted", "mean"), sd=("predicted", "std"))
     target = style.shorten(result.info.target, 36)
 
     def draw(canvas: Canvas) -> None:
@@ -228,11 +213,7 @@ def _acceptance(result: CellResult, table: pd.DataFrame) -> Figure:
             axes.set_title(f"Model of {title}")
         style.legend(canvas, handles, classes)
 
-    caption = (
-        "Score and residual distances from one fit on all samples. A model accepts those inside the line."
-    )
+    caption = "Score and residual distances from one fit on all samples. A model accepts those inside the line."
     if len(models) > PANELS:
         caption += f" The first {PANELS} of {len(models)} models."
-    return Figure(
-        "acceptance", "Acceptance plot", caption, draw, (width, down * tall + foot), constrained=False
-    )
+    return Figure("acceptance", "Acceptance plot", caption, draw, (width, down * tall + foot), constrained=False)

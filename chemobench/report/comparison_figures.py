@@ -128,18 +128,13 @@ def _curve(found: Findings, key: str, series: Sequence[dict[float, int]]) -> Fig
     values = sorted({value for points in shown for value in points})
     width = COLUMN if style.text_width(style.short_labels(names, 64)) < 3 else PAGE
     foot = style.legend_height(names, width, 64)
-    band = [
-        [cells[i].metrics.get(f"{metric}_ci_{end}", np.nan) for i in shown[0].values()]
-        for end in ("low", "high")
-    ]
+    band = [[cells[i].metrics.get(f"{metric}_ci_{end}", np.nan) for i in shown[0].values()] for end in ("low", "high")]
 
     def draw(canvas: Canvas) -> None:
         axes = style.panel(canvas, left=0.56, bottom=0.42 + foot)
         axes.fill_between(list(shown[0]), band[0], band[1], color=style.BLUE, alpha=0.12, lw=0)
         handles = [
-            axes.plot(
-                list(points), found.scores.headline[list(points.values())], ms=3, **style.class_style(index)
-            )[0]
+            axes.plot(list(points), found.scores.headline[list(points.values())], ms=3, **style.class_style(index))[0]
             for index, points in enumerate(shown)
         ]
         if values[0] > 0 and values[-1] >= 50 * values[0] and np.median(values) < 0.3 * values[-1]:
@@ -155,9 +150,7 @@ def _curve(found: Findings, key: str, series: Sequence[dict[float, int]]) -> Fig
     caption = "The rest of each pipeline is held equal."
     caption += " The band is the best one's 95% interval." if np.isfinite(band).any() else ""
     caption += f" The best {SERIES} of {len(series)} series." if len(series) > SERIES else ""
-    return Figure(
-        f"curve_{key}", f"Score against {key}", caption, draw, (width, 2.4 + foot), constrained=False
-    )
+    return Figure(f"curve_{key}", f"Score against {key}", caption, draw, (width, 2.4 + foot), constrained=False)
 
 
 def _without(name: str, key: str) -> str:
@@ -173,9 +166,7 @@ def critical_difference(test: RankTest, names: Sequence[str]) -> Figure:
     """Demšar's diagram."""
     ranks = test.mean_ranks[:ROWS]
     # Wrapped, since a cut would take the model out of the middle of a name.
-    wrapped = [
-        textwrap.wrap(name, 36, break_on_hyphens=False) for name in style.short_labels(names[:ROWS], 90)
-    ]
+    wrapped = [textwrap.wrap(name, 36, break_on_hyphens=False) for name in style.short_labels(names[:ROWS], 90)]
     short, pitch = ["\n".join(lines) for lines in wrapped], 0.04 + 0.12 * max(map(len, wrapped))
     half = (len(ranks) + 1) // 2
     reach = np.searchsorted(ranks, ranks + test.critical_difference, "right") - 1
@@ -210,6 +201,4 @@ def critical_difference(test: RankTest, names: Sequence[str]) -> Figure:
         "cannot tell apart at the 5% level."
     )
     caption += f" The best {ROWS} of {len(names)}." if len(names) > ROWS else ""
-    return Figure(
-        "critical_difference", "Critical-difference diagram", caption, draw, (width, height + 0.64), False
-    )
+    return Figure("critical_difference", "Critical-difference diagram", caption, draw, (width, height + 0.64), False)

@@ -25,10 +25,7 @@ def experiment_yaml(cells: Sequence[CellResult], sweeps: Sequence[SweepRecord]) 
     content = json.loads(json.dumps({**content, "outputs": outputs} if outputs else content, default=str))
     text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True, default_flow_style=None)
     if any(not cell.info.grid.get("dataset") for cell in cells):
-        text = (
-            "# An empty `dataset` was made in Python: pass it to `benchmark`, or name a file with --data.\n"
-            + text
-        )
+        text = "# An empty `dataset` was made in Python: pass it to `benchmark`, or name a file with --data.\n" + text
     return text.encode()
 
 
@@ -42,6 +39,4 @@ def _merged(grids: Sequence[Grid], key: str) -> list[Grid]:
             and (key == "dataset" or not isinstance(grid[key], Mapping))
         )
         alike.setdefault(as_key({**grid, key: None}) if sweepable else place, []).append(grid)
-    return [
-        same[0] if len(same) == 1 else {**same[0], key: [g[key] for g in same]} for same in alike.values()
-    ]
+    return [same[0] if len(same) == 1 else {**same[0], key: [g[key] for g in same]} for same in alike.values()]

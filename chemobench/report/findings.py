@@ -16,18 +16,7 @@ from chemobench.stats.search import SearchTest, search_test
 from chemobench.stats.winner import Corrected, corrected_winner
 
 ALL_PAIRS = 12  # with more cells than this, only the pairs with the best are listed
-COMPARISON_COLUMNS = [
-    "dataset",
-    "cell_a",
-    "cell_b",
-    "metric",
-    "difference",
-    "ci_low",
-    "ci_high",
-    "p",
-    "p_holm",
-    "test",
-]
+COMPARISON_COLUMNS = ["dataset", "cell_a", "cell_b", "metric", "difference", "ci_low", "ci_high", "p", "p_holm", "test"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +69,7 @@ def _examine(contest: Contest, title: str, cells: Sequence[CellResult]) -> Findi
     known = cell_names([cell.info for cell in cells if data_set(cell.info) == data_set(contest.info)])
     known.update(zip((cell.info.id for cell in contest.cells), names, strict=True))
     corrected = corrected_winner(contest) if len(names) > 1 else None
-    return Findings(
-        contest, title, names, scores, pairs, tied, corrected, search, [known[i] for i in search.untested]
-    )
+    return Findings(contest, title, names, scores, pairs, tied, corrected, search, [known[i] for i in search.untested])
 
 
 def cell_names(infos: Sequence[CellInfo]) -> dict[str, str]:
@@ -105,9 +92,7 @@ def _titles(found: Sequence[Contest]) -> list[str]:
 
     def traits(contest: Contest) -> Mapping[str, str]:
         info = contest.info
-        options = [
-            f"{k.split('.')[-1]}={v}" for k, v in info.overrides.items() if k.startswith("validation.")
-        ]
+        options = [f"{k.split('.')[-1]}={v}" for k, v in info.overrides.items() if k.startswith("validation.")]
         return {
             "target": info.target,
             "task": info.task.replace("_", " "),
@@ -153,9 +138,7 @@ def newest(cells: Sequence[CellResult]) -> list[CellResult]:
     for cell in cells:
         info = cell.info
         steps = {
-            k: v
-            for k, v in {**info.overrides, **info.parameters}.items()
-            if "." in k and not k.startswith("dataset.")
+            k: v for k, v in {**info.overrides, **info.parameters}.items() if "." in k and not k.startswith("dataset.")
         }
         key = as_key([data_set(info), info.data_digest, info.settings.get("seed"), dict(info.axes), steps])
         if key not in kept or cell.status != "failed" or kept[key].status == "failed":

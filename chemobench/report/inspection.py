@@ -38,9 +38,7 @@ def _finish(canvas: Canvas, data: Dataset, labels: list[str]) -> None:
     colours = f", coloured by {style.shorten(data.target, 40)}" if labels else ""
     canvas.suptitle(style.shorten(data.name, 60) + simulated + colours, x=0.01, ha="left")
     if labels:
-        style.legend(
-            canvas, [Line2D([], [], ls="", **style.class_style(k)) for k in range(len(labels))], labels
-        )
+        style.legend(canvas, [Line2D([], [], ls="", **style.class_style(k)) for k in range(len(labels))], labels)
 
 
 def spectra(data: Dataset) -> Figure:
@@ -50,9 +48,7 @@ def spectra(data: Dataset) -> Figure:
     Y, x = data.X[rows], np.arange(data.X.shape[1]) if data.axis is None else data.axis
     if data.axis is None:
         known = np.ma.masked_invalid(data.X)
-        Y = (
-            (known[rows] - known.mean(axis=0)) / np.where(known.std(axis=0) > 0, known.std(axis=0), 1)
-        ).filled(np.nan)
+        Y = ((known[rows] - known.mean(axis=0)) / np.where(known.std(axis=0) > 0, known.std(axis=0), 1)).filled(np.nan)
     order = np.argsort(x, kind="stable")
     x, Y = x[order], Y[:, order]
     if len(x) > 2:  # no line across a range that was left out
@@ -108,9 +104,7 @@ def outliers(data: Dataset, found: Outliers) -> Figure:
                 axes.axhline(found.q_limit, color=style.GREY, ls="--", lw=0.7)
                 _name_points(axes, points[worst], names)
         first, second = (f"PC{k + 1} ({share:.1%})" for k, share in enumerate(found.explained))
-        left.set(
-            xlabel=first, ylabel=second, title=f"PCA, {'autoscaled' if data.axis is None else 'centred'}"
-        )
+        left.set(xlabel=first, ylabel=second, title=f"PCA, {'autoscaled' if data.axis is None else 'centred'}")
         model = f"{found.components}-component model, with {LEVEL:.0%} limits"
         right.set(xlabel="Hotelling's T²", ylabel="Q (squared residual)", title=model)
         _finish(canvas, data, labels)

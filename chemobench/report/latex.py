@@ -30,11 +30,7 @@ _SPECIAL = {
 }
 _BUILT_IN = frozenset("–—‘’“”…‰°ßæÆøØœŒłŁı§©®€£†")  # set up under every font encoding
 _ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0323",
-        "`'^~=u.\"rHvcd",
-        strict=True,
-    )
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0323", "`'^~=u.\"rHvcd", strict=True)
 )
 
 
@@ -127,9 +123,7 @@ def manuscript(blocks: Sequence[Table | Figure]) -> str:
         else:
             width = "89mm" if block.size[0] <= COLUMN else r"\linewidth"
             size = rf"width={width},height=0.85\textheight,keepaspectratio"
-            lines.append(
-                rf"\begin{{figure}}[htbp]\centering\includegraphics[{size}]{{figures/{block.name}.pdf}}"
-            )
+            lines.append(rf"\begin{{figure}}[htbp]\centering\includegraphics[{size}]{{figures/{block.name}.pdf}}")
             lines.append(_caption(block) + r"\end{figure}")
     return "\n".join([*lines, r"\end{document}", ""])
 

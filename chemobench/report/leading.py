@@ -12,15 +12,7 @@ from chemobench.report.wording import capital, metric_name
 from chemobench.stats.paired import loss
 
 SAMPLES = 10
-_PER_CLASS = (
-    "sensitivity",
-    "specificity",
-    "efficiency",
-    "precision",
-    "f1",
-    "balanced_accuracy",
-    "prevalence",
-)
+_PER_CLASS = ("sensitivity", "specificity", "efficiency", "precision", "f1", "balanced_accuracy", "prevalence")
 
 
 def cell_blocks(cell: CellResult) -> list[Table | Figure]:
@@ -55,11 +47,7 @@ def _roc(cell: CellResult) -> list[Figure]:
     curves = {}
     for name in cell.info.classes:
         positive = (table["true"] == name).to_numpy()
-        if (
-            f"score/{name}" in table
-            and 0 < positive.sum() < len(table)
-            and table[f"score/{name}"].notna().any()
-        ):
+        if f"score/{name}" in table and 0 < positive.sum() < len(table) and table[f"score/{name}"].notna().any():
             curves[name] = roc_points(positive, table[f"score/{name}"].to_numpy(float))
     if not curves:
         return []
@@ -96,9 +84,7 @@ def _misclassified(cell: CellResult) -> list[Table]:
     frame = pd.DataFrame(rows, columns=columns)
     caption = f"{len(times)} of {len(held_out)} samples were misclassified at least once."
     caption += f" The worst {SAMPLES} are listed." if len(times) > SAMPLES else ""
-    return [
-        Table("misclassified", "Samples most often misclassified", caption, frame, {"Share wrong": ".0%"})
-    ]
+    return [Table("misclassified", "Samples most often misclassified", caption, frame, {"Share wrong": ".0%"})]
 
 
 def _largest_errors(cell: CellResult) -> Table:

@@ -40,9 +40,7 @@ def cited(prose: Prose) -> list[str]:
 
 def plain(prose: Prose) -> str:
     def cite(part: Cite) -> str:
-        inside = "; ".join(
-            filter(None, [part.aside, *map(bibliography.citation, bibliography.known(part.keys))])
-        )
+        inside = "; ".join(filter(None, [part.aside, *map(bibliography.citation, bibliography.known(part.keys))]))
         return f" ({inside})" if inside else ""
 
     return _joined(prose, str, cite)
@@ -90,20 +88,12 @@ def _short(parameters: dict[str, Any]) -> dict[str, Any]:
 
 def methods(findings: Sequence[Findings], leagues: Sequence[League]) -> Prose:
     infos = [_as_fitted(cell) for found in findings for cell in found.contest.cells]
-    sets = list(
-        dict.fromkeys(f"{data_name(f.contest.info)} ({data_facts(f.contest.info)})" for f in findings)
-    )
+    sets = list(dict.fromkeys(f"{data_name(f.contest.info)} ({data_facts(f.contest.info)})" for f in findings))
     prose: Prose = [f"The data {'set was' if len(sets) == 1 else 'sets were'} {listing(sets)}. "]
     for step in STEPS:
         prose += _step(infos, step)
     prose += _tuning(infos)
-    return (
-        prose
-        + _validation(findings)
-        + _permutations(findings)
-        + _comparison(findings, leagues)
-        + _software(infos)
-    )
+    return prose + _validation(findings) + _permutations(findings) + _comparison(findings, leagues) + _software(infos)
 
 
 def _as_fitted(cell: CellResult) -> CellInfo:
@@ -134,9 +124,7 @@ def _step(infos: Sequence[CellInfo], step: str) -> Prose:
 
 def _option(users: Sequence[CellInfo], step: str) -> Prose:
     """One option, or a chain of them, with every value that its parameters took."""
-    chain = [
-        m for m in users[0].methods if (m["axis"] if m["axis"] in (*STEPS, "validation") else "model") == step
-    ]
+    chain = [m for m in users[0].methods if (m["axis"] if m["axis"] in (*STEPS, "validation") else "model") == step]
     values: dict[str, dict[str, Any]] = {}
     for info in users:
         for key, value in step_parameters(info, step).items():
@@ -168,14 +156,11 @@ def _tuning(infos: Sequence[CellInfo]) -> Prose:
     closest = "the sensitivity closest to 1 − α"
     tasks = [info.task for info in infos if "tuning.folds" in info.parameters]
     used = [
-        closest if task == "class_modelling" else rules[p["tuning.rule"]]
-        for task, p in zip(tasks, tuned, strict=True)
+        closest if task == "class_modelling" else rules[p["tuning.rule"]] for task, p in zip(tasks, tuned, strict=True)
     ]
     rule = " or ".join(dict.fromkeys(used))
     folds = " or ".join(dict.fromkeys(f"{parameters['tuning.folds']}-fold" for parameters in tuned))
-    return [
-        f"Tuned parameters were chosen by {rule} in a {folds} cross-validation within each training set. "
-    ]
+    return [f"Tuned parameters were chosen by {rule} in a {folds} cross-validation within each training set. "]
 
 
 def _unique(values: Iterable[object]) -> str:
@@ -186,10 +171,7 @@ def _validation(findings: Sequence[Findings]) -> Prose:
     contests = [found.contest for found in findings]
     by_phrase = {validation_phrase(contest): contest.info for contest in contests}
     items: list[Prose] = [
-        [
-            phrase,
-            Cite([key for m in info.methods if m["axis"] == "validation" for key in m.get("cite") or ()]),
-        ]
+        [phrase, Cite([key for m in info.methods if m["axis"] == "validation" for key in m.get("cite") or ()])]
         for phrase, info in by_phrase.items()
     ]
     metrics = {contest.metric for contest in contests}
@@ -220,11 +202,7 @@ def _permutations(findings: Sequence[Findings]) -> Prose:
                 for c in tested
             }
         )
-        share = (
-            "Each pipeline was"
-            if len(tested) == len(cells)
-            else f"Of {len(cells)} evaluations, {len(tested)} were"
-        )
+        share = "Each pipeline was" if len(tested) == len(cells) else f"Of {len(cells)} evaluations, {len(tested)} were"
         prose += [
             f"{share} tested against chance by refitting on {counts} permutations of the target",
             Cite(["ojala2010", "phipson2010"]),
@@ -257,8 +235,7 @@ def _comparison(findings: Sequence[Findings], leagues: Sequence[League]) -> Pros
             " at the 5% level, and by its Bayesian form",
             Cite(["corani2015", "benavoli2017"]),
             " with a region of practical equivalence of ",
-            _unique(f"±{rope(found.contest):.2g} in {found.metric}" for found in findings if found.tied)
-            + ". ",
+            _unique(f"±{rope(found.contest):.2g} in {found.metric}" for found in findings if found.tied) + ". ",
         ]
     if draws := [found.corrected.bootstraps for found in findings if found.corrected]:
         prose += [
@@ -289,10 +266,7 @@ def _software(infos: Sequence[CellInfo]) -> Prose:
         for name, version in info.versions.items():
             versions.setdefault(name, set()).add(version)
     items: list[Prose] = [
-        [
-            f"{'Python' if name == 'python' else name} {'/'.join(sorted(used))}",
-            Cite([_LIBRARIES.get(name, "")]),
-        ]
+        [f"{'Python' if name == 'python' else name} {'/'.join(sorted(used))}", Cite([_LIBRARIES.get(name, "")])]
         for name, used in versions.items()
     ]
     return ["The software was ", *_series(items), "."] if items else []

@@ -47,11 +47,7 @@ def _row_names(axes: Axes, names: Sequence[str]) -> None:
 
 
 def bars(
-    axes: Axes,
-    ends: np.ndarray,
-    colour: str | Sequence[str],
-    starts: np.ndarray | float = 0.0,
-    half: float = 0.36,
+    axes: Axes, ends: np.ndarray, colour: str | Sequence[str], starts: np.ndarray | float = 0.0, half: float = 0.36
 ) -> None:
     """A horizontal bar in each row, as one artist."""
     rows, starts = np.arange(len(ends)), np.broadcast_to(starts, ends.shape)

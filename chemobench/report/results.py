@@ -34,9 +34,7 @@ def results_table(cells: Sequence[CellResult]) -> pd.DataFrame:
     metrics = pd.DataFrame([dict(cell.metrics) for cell in cells], dtype=float)
     order = [name for name in _FIRST if name in metrics]
     order += sorted((name for name in metrics if name not in order), key=lambda name: "/" in name)
-    remarks = pd.DataFrame(
-        {"part": c.info.part, "title": c.info.title, "notes": " ".join(c.notes)} for c in cells
-    )
+    remarks = pd.DataFrame({"part": c.info.part, "title": c.info.title, "notes": " ".join(c.notes)} for c in cells)
     remarks = remarks[[name for name in remarks if name == "notes" or (remarks[name] != "").any()]]
     return pd.concat([described, swept.drop(columns=order, errors="ignore"), metrics[order], remarks], axis=1)
 

@@ -21,13 +21,7 @@ from chemobench.stats.ranks import League
 
 EFFECTS = 15  # rows for one axis
 _P = {"p": "p", "Holm p": "p", "Permutation p": "p", "Nemenyi p": "p"}
-_INTERVAL = {
-    "difference": "Difference",
-    "ci_low": "CI low",
-    "ci_high": "CI high",
-    "p": "p",
-    "p_holm": "Holm p",
-}
+_INTERVAL = {"difference": "Difference", "ci_low": "CI low", "ci_high": "CI high", "p": "p", "p_holm": "Holm p"}
 
 
 def contest_section(found: Findings, leaders: int) -> Section:
@@ -76,9 +70,7 @@ def _leaderboard(found: Findings) -> Table:
     if "Permutation p" in frame:
         caption += " The permutation p-value is each pipeline's own, with no allowance for the search."
         caption += " A dash is a test that was not run." if frame["Permutation p"].isna().any() else ""
-    return Table(
-        "leaderboard", "Leaderboard", caption, frame, {**_P, **dict.fromkeys(own, found.spec)}, found.tied
-    )
+    return Table("leaderboard", "Leaderboard", caption, frame, {**_P, **dict.fromkeys(own, found.spec)}, found.tied)
 
 
 def _comparisons(found: Findings) -> list[Block]:
@@ -124,9 +116,7 @@ def _effects(found: Findings) -> list[Block]:
     if not tables or (len(tables) == 1 and tables[0]["pairs"].max() == 1):
         return []  # the paired differences have said it all
     titles = {"axis": "Axis", "a": "A", "b": "B", "pairs": "Pairs", "wins": "A wins", **_INTERVAL}
-    frame = (
-        pd.concat(tables, ignore_index=True)[list(titles)].rename(columns=titles).dropna(axis=1, how="all")
-    )
+    frame = pd.concat(tables, ignore_index=True)[list(titles)].rename(columns=titles).dropna(axis=1, how="all")
     caption = f"{capital(found.metric)} with A less that with B, "
     caption += "averaged over the pairs of pipelines that differ in nothing else."
     caption += " Corrected t-test, with Holm's adjustment within each axis." if "p" in frame else ""
@@ -140,24 +130,14 @@ def league_section(league: League, title: str, names: Mapping[str, str], sets: S
     test, ranked = league.test, [names[cell.info.id] for cell in league.pipelines]
     frame = pd.DataFrame({"Pipeline": ranked, "Mean rank": test.mean_ranks})
     frame = pd.concat([frame, pd.DataFrame(league.scores.T, columns=sets)], axis=1)
-    caption = (
-        f"{capital(metric_name(league.contests[0].metric))} on each data set, and the mean rank; 1 is best."
-    )
+    caption = f"{capital(metric_name(league.contests[0].metric))} on each data set, and the mean rank; 1 is best."
     if len({contest.info.dataset for contest in league.contests}) < len(sets):
         caption += " Some columns share their samples, and so are not independent evidence."
     if league.left_out:
         missing = list(dict.fromkeys(names[cell.info.id] for cell in league.left_out))
         caption += f" Left out for want of a score on every data set: {listing(missing, 6)}."
     formats = {**_P, "Mean rank": ".2f", "Rank difference": ".2f"}
-    blocks: list[Block] = [
-        Table(
-            "ranks",
-            "Mean ranks",
-            caption,
-            frame,
-            formats,
-        )
-    ]
+    blocks: list[Block] = [Table("ranks", "Mean ranks", caption, frame, formats)]
     if not test.too_few:
         a, b = np.triu_indices(len(ranked), 1)
         if len(ranked) > ALL_PAIRS:
@@ -199,8 +179,7 @@ def remarks_section(cells: Sequence[CellResult], findings: Sequence[Findings]) -
     order = ("failed", "skipped", "unranked", "note")
     rows = [(kind, name, listing(members, 6), text) for (kind, name, text), members in grouped.items()]
     frame = pd.DataFrame(
-        sorted(rows, key=lambda row: order.index(row[0])),
-        columns=["Status", "Data set", "Pipelines", "Reason"],
+        sorted(rows, key=lambda row: order.index(row[0])), columns=["Status", "Data set", "Pipelines", "Reason"]
     )
     caption = "What failed, did not apply, or ran otherwise than asked."
     return [Section("Skipped cells and notes", [Table("notes", "Skipped cells and notes", caption, frame)])]

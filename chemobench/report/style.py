@@ -127,8 +127,7 @@ def _character_width(character: str) -> float:
     font = font_manager.FontProperties(family=_FONTS, size=FONT_SIZE)
     with warnings.catch_warnings(action="ignore"):
         framed, frame = (
-            text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
-            for text in (f"|{character}|", "||")
+            text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] for text in (f"|{character}|", "||")
         )
     return (framed - frame) / 72
 
@@ -138,9 +137,7 @@ def text_width(texts: Iterable[str]) -> float:
     return max((sum(map(_character_width, text)) for text in texts), default=0.0)
 
 
-def panel(
-    canvas: Canvas, left: float = 0.52, bottom: float = 0.42, right: float = 0.14, top: float = 0.1
-) -> Axes:
+def panel(canvas: Canvas, left: float = 0.52, bottom: float = 0.42, right: float = 0.14, top: float = 0.1) -> Axes:
     """Axes with these margins in inches, for a figure that does without a layout pass."""
     width, height = canvas.get_size_inches()
     box = (left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height)

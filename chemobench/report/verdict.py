@@ -28,11 +28,7 @@ def _headline(found: Findings) -> str:
     level = int((found.against_best["difference"] == 0).sum())
     lead = f"shares the best score with {count(level, 'other')}" if level else "has the best score"
     if not found.tied:
-        return (
-            f"{best} {lead} ({score}), but its lead is untested."
-            if not level
-            else f"{best} {lead} ({score})."
-        )
+        return f"{best} {lead} ({score}), but its lead is untested." if not level else f"{best} {lead} ({score})."
     return f"{best} {lead} ({score}), {'so' if level else 'but'} there is no clear winner."
 
 
@@ -56,11 +52,7 @@ def _rivals(found: Findings) -> str:
         )
     rivals = [found.names[place] for place in found.tied[1:]]
     if len(rivals) == n - 1:
-        return (
-            f"{rivals[0]} cannot be told from it."
-            if n == 2
-            else f"None of the other {n - 1} can be told from it."
-        )
+        return f"{rivals[0]} cannot be told from it." if n == 2 else f"None of the other {n - 1} can be told from it."
     worse = n - len(found.tied)
     return (
         f"Of the other {n - 1}, {'one is' if worse == 1 else f'{worse} are'} worse, and "
@@ -72,9 +64,7 @@ def _corrected(found: Findings) -> str:
     if len(found.names) == 1:
         return ""
     if (corrected := found.corrected) is None:
-        return (
-            "There are too few samples, or too few in a class, to correct its score for having been picked."
-        )
+        return "There are too few samples, or too few in a class, to correct its score for having been picked."
     score, low, high = map(found.text, (corrected.score, corrected.low, corrected.high))
     interval = f" (95% interval {low} to {high})" if low != high else ""
     return f"Corrected for having been picked from {len(found.names)}, its score is {score}{interval}."
@@ -99,9 +89,7 @@ def _chance(found: Findings) -> str:
         claim += f", allowing for the search over {len(search.tested)} pipelines"
     main = MAIN_METRIC[task]
     basis = "" if found.contest.metric == main else f" of {metric_name(main)}"
-    lacking = (
-        f" That leaves out {listing(found.untested, 3)}, which had no permutations." if found.untested else ""
-    )
+    lacking = f" That leaves out {listing(found.untested, 3)}, which had no permutations." if found.untested else ""
     return f"{claim} ({p_value(search.p)}, {search.permutations} permutations{basis}).{lacking}"
 
 
@@ -109,9 +97,7 @@ def league_verdict(league: League, title: str, names: Mapping[str, str]) -> Verd
     test, ranked = league.test, [names[cell.info.id] for cell in league.pipelines]
     n, k, ranks = test.n_sets, len(ranked), test.mean_ranks
     first = listing([name for name, rank in zip(ranked, ranks, strict=True) if rank == ranks[0]], 2)
-    sentences = [
-        f"The best mean rank among the {k} pipelines that ran on all of them is {ranks[0]:.2f}: {first}."
-    ]
+    sentences = [f"The best mean rank among the {k} pipelines that ran on all of them is {ranks[0]:.2f}: {first}."]
     if test.too_few:
         headline = f"{n} data sets are too few to tell which pipeline is better in general."
         need = f"at least {FEWEST_SETS}" if n < FEWEST_SETS else "more data sets or fewer pipelines"

@@ -87,9 +87,7 @@ def step_of(parameter: str) -> str:
 
 
 def step_parameters(info: CellInfo, step: str) -> dict[str, Any]:
-    return {
-        key: value for key, value in {**info.overrides, **info.parameters}.items() if step_of(key) == step
-    }
+    return {key: value for key, value in {**info.overrides, **info.parameters}.items() if step_of(key) == step}
 
 
 def pipeline_key(info: CellInfo, without: str = "") -> str:

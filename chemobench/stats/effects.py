@@ -8,15 +8,7 @@ import numpy as np
 import pandas as pd
 
 from chemobench.evaluation.result import CellInfo
-from chemobench.stats.contests import (
-    STEPS,
-    Contest,
-    as_key,
-    direction,
-    pipeline_key,
-    step_of,
-    step_parameters,
-)
+from chemobench.stats.contests import STEPS, Contest, as_key, direction, pipeline_key, step_of, step_parameters
 from chemobench.stats.paired import SplitScores, difference, t_tests, uncertainty
 
 
@@ -41,10 +33,7 @@ def levels(infos: Sequence[CellInfo], step: str) -> list[Level]:
         for key in keys:
             values.setdefault((info.axes[step], key), set()).add(as_key([parameters.get(key)]))
     return [
-        Level(
-            option,
-            tuple((key, str(value)) for key, value in parameters.items() if len(values[option, key]) > 1),
-        )
+        Level(option, tuple((key, str(value)) for key, value in parameters.items() if len(values[option, key]) > 1))
         for option, parameters in zip((info.axes[step] for info in infos), own, strict=True)
     ]
 
@@ -66,9 +55,7 @@ def axis_effects(contest: Contest, scores: SplitScores, step: str) -> pd.DataFra
     table = pd.DataFrame(rows, columns=["a", "b", "pairs", "wins", "difference"])
     if not rows:
         return table
-    return table.join(
-        t_tests(table.pop("difference").to_numpy(), *uncertainty(np.array(series), scores.ratio))
-    )
+    return table.join(t_tests(table.pop("difference").to_numpy(), *uncertainty(np.array(series), scores.ratio)))
 
 
 def _matches(infos: Sequence[CellInfo], step: str) -> dict[tuple[Level, Level], list[tuple[int, int]]]:

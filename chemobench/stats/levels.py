@@ -25,9 +25,7 @@ def by_level(predictions: pd.DataFrame) -> pd.DataFrame:
         level = np.searchsorted(samples.quantile(np.arange(1, RANGES) / RANGES), true)
     error = predictions["predicted"] - true
     parts = predictions.assign(error=error, squared=error**2).groupby(level)
-    table = parts.agg(
-        low=("true", "min"), high=("true", "max"), samples=("group", "nunique"), bias=("error", "mean")
-    )
+    table = parts.agg(low=("true", "min"), high=("true", "max"), samples=("group", "nunique"), bias=("error", "mean"))
     return table.assign(rmse=parts["squared"].mean() ** 0.5).reset_index(drop=True)
 
 
@@ -54,8 +52,7 @@ def detection_limit(predictions: pd.DataFrame, blank: float = 0) -> Detection:
     pure, groups = true == 0, predictions["group"].to_numpy()
     if (blanks := len(np.unique(groups[pure]))) < FEWEST_BLANKS or pure.all():
         raise NotApplicable(
-            f"It needs blends, and {FEWEST_BLANKS} independent samples with the value {blank:g}; "
-            f"{blanks} have it."
+            f"It needs blends, and {FEWEST_BLANKS} independent samples with the value {blank:g}; {blanks} have it."
         )
     # Each group weighs the same, however often it was measured or held out.
     weights = 1 / predictions.groupby(["group", "true"])["true"].transform("size").to_numpy()

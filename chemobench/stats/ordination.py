@@ -56,12 +56,7 @@ class Redundancy:
 
 
 def redundancy(
-    X: np.ndarray,
-    reference: np.ndarray,
-    groups: np.ndarray,
-    n_pcs: int = 10,
-    permutations: int = 999,
-    seed: int = 42,
+    X: np.ndarray, reference: np.ndarray, groups: np.ndarray, n_pcs: int = 10, permutations: int = 999, seed: int = 42
 ) -> Redundancy:
     """RDA of an (n, r) block on X's first components. Adjusted R², F and p are those of the groups' means."""
     batch, n = Batch.single(X, reference=reference), len(X)
@@ -94,9 +89,7 @@ def _test(
     sizes, k = np.bincount(groups), scores.shape[1]
     if (spare := len(sizes) - k - 1) < 1:
         return np.nan, np.nan, np.nan
-    means = (
-        np.array([np.bincount(groups, column) / sizes for column in part.T]).T for part in (scores, block)
-    )
+    means = (np.array([np.bincount(groups, column) / sizes for column in part.T]).T for part in (scores, block))
     scores, block = (part - part.mean(axis=0) for part in means)
     basis, rows = np.linalg.qr(scores)[0].T, np.arange(len(sizes))
     shuffled = np.random.default_rng(seed).permuted(np.tile(rows, (permutations, 1)), axis=1)

@@ -28,9 +28,7 @@ class PCAModel:
     def of(cls, X: np.ndarray, autoscale: bool, count: int = _MOST + 1) -> "PCAModel":
         """From (n, p) rows."""
         center = X.mean(axis=0)
-        weight = (
-            inverse(X.std(axis=0, ddof=1) * (np.ptp(X, axis=0) > 0)) if autoscale else np.ones(X.shape[1])
-        )
+        weight = inverse(X.std(axis=0, ddof=1) * (np.ptp(X, axis=0) > 0)) if autoscale else np.ones(X.shape[1])
         model = PCA(count).fit((X - center) * weight)
         return cls(center, weight, model.components_, model.explained_variance_)
 
@@ -134,10 +132,7 @@ def find_domain(X: np.ndarray, groups: np.ndarray, autoscale: bool) -> Domain | 
     space = PCAModel.of(X, autoscale).trimmed(X, _VARIANCE if autoscale else 0.99)
     fold = groups % _FOLDS
     held_out = np.hstack(
-        [
-            PCAModel.of(X[fold != k], autoscale, len(space.variances)).distances(X[fold == k])
-            for k in np.unique(fold)
-        ]
+        [PCAModel.of(X[fold != k], autoscale, len(space.variances)).distances(X[fold == k]) for k in np.unique(fold)]
     )
     # The cube root of a chi-squared variable is nearly normal (Wilson and Hilferty), and has a prediction limit.
     roots, level = np.cbrt(held_out), (1 + LEVEL) / 2

@@ -30,9 +30,7 @@ def split_scores(contest: Contest) -> SplitScores:
     if not contest.repeated:
         return SplitScores(headline, np.empty((len(headline), 0)), np.nan)
     tables = [cell.tables["splits"] for cell in contest.cells]
-    by_split = [
-        table[contest.metric].to_numpy(float)[np.argsort(table["split"].to_numpy())] for table in tables
-    ]
+    by_split = [table[contest.metric].to_numpy(float)[np.argsort(table["split"].to_numpy())] for table in tables]
     return SplitScores(headline, np.array(by_split), tables[0]["n_test"].mean() / tables[0]["n_train"].mean())
 
 

@@ -41,9 +41,7 @@ def _rank_error(k: int, n: int) -> float:
 def rank_test(scores: np.ndarray) -> RankTest:
     """`scores` is (data sets, pipelines), and larger is better."""
     n, k = scores.shape
-    ranks = stats.rankdata(
-        -(scores / np.abs(scores).max(axis=1, keepdims=True).clip(1e-300)).round(10), axis=1
-    )
+    ranks = stats.rankdata(-(scores / np.abs(scores).max(axis=1, keepdims=True).clip(1e-300)).round(10), axis=1)
     mean = ranks.mean(axis=0)
     # Both statistics follow from a two-way analysis of variance of the ranks, which allows for ties.
     between, residual = n * ((mean - (k + 1) / 2) ** 2).sum(), ((ranks - mean) ** 2).sum()

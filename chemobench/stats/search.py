@@ -30,9 +30,7 @@ def at_chance(p: float, permutations: float) -> bool:
 def search_test(contest: Contest, cells: Sequence[CellResult]) -> SearchTest:
     """Test the winner against every one of `cells` that was permuted on the same folds as it."""
     family = {
-        c.info.id: c
-        for c in (*contest.cells, *cells)
-        if c.status == "ok" and _folds(c.info) == _folds(contest.info)
+        c.info.id: c for c in (*contest.cells, *cells) if c.status == "ok" and _folds(c.info) == _folds(contest.info)
     }
     metric = MAIN_METRIC[contest.info.task]
     nulls = {

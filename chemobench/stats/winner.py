@@ -46,9 +46,7 @@ def corrected_winner(contest: Contest) -> Corrected | None:
     tables = (cell.tables["predictions"] for cell in contest.cells)
     scorers = [scorer(contest, table, group_of_row[table["row"]]) for table in tables]
 
-    merit = np.nan_to_num(
-        direction(contest.metric) * np.array([score(drawn) for score in scorers]), nan=-np.inf
-    )
+    merit = np.nan_to_num(direction(contest.metric) * np.array([score(drawn) for score in scorers]), nan=-np.inf)
     # Ties are broken at random. The overall order would let the left-out groups into the choice.
     winners = np.where(merit == merit.max(axis=0), rng.random(merit.shape), -1).argmax(axis=0)
     left_out = (drawn == 0).astype(float)
@@ -95,16 +93,10 @@ def scorer(contest: Contest, table: pd.DataFrame, group: np.ndarray) -> Scorer:
     if contest.info.task == "regression":
         measured, predicted = table[["true", "predicted"]].to_numpy(float).T
         by_group = aslinearoperator(members)  # as an operator, the product below is never formed
-        return lambda w: metrics.regression_metrics(measured, predicted, aslinearoperator(w) @ by_group)[
-            metric
-        ]
+        return lambda w: metrics.regression_metrics(measured, predicted, aslinearoperator(w) @ by_group)[metric]
 
     scored = [name for name in table.columns if name.startswith("score/")]
-    names = [
-        *contest.info.classes,
-        *table["true"].unique(),
-        *(name.removeprefix("score/") for name in scored),
-    ]
+    names = [*contest.info.classes, *table["true"].unique(), *(name.removeprefix("score/") for name in scored)]
     classes = pd.Index(list(dict.fromkeys(names)))
     true, g = classes.get_indexer(table["true"]), len(classes)
     owners = classes.get_indexer([name.removeprefix("score/") for name in scored])
@@ -112,9 +104,7 @@ def scorer(contest: Contest, table: pd.DataFrame, group: np.ndarray) -> Scorer:
         sizes = members @ np.eye(g)[true]
         calls = [members @ (np.eye(g)[true] * (table[name].to_numpy() >= 0)[:, None]) for name in scored]
         accepted = np.stack(calls, axis=1)
-        return lambda w: metrics.acceptance_metrics(np.tensordot(w, accepted, 1), w @ sizes, owners)[0][
-            metric
-        ]
+        return lambda w: metrics.acceptance_metrics(np.tensordot(w, accepted, 1), w @ sizes, owners)[0][metric]
     if metric == "auc":
         _, first = np.unique(table["row"], return_index=True)
         scores = table.groupby("row")[scored].mean().to_numpy()
@@ -129,8 +119,6 @@ def _weighted_auc(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray)
     for own, score in zip(positive.T, scores.T, strict=True):
         others = np.flatnonzero(~own)[np.argsort(score[~own])]
         below = np.cumulative_sum(weights[others], axis=0, include_initial=True)
-        beaten = (
-            sum(below[np.searchsorted(score[others], score[own], side)] for side in ("left", "right")) / 2
-        )
+        beaten = sum(below[np.searchsorted(score[others], score[own], side)] for side in ("left", "right")) / 2
         areas.append(metrics.ratio((weights[own] * beaten).sum(axis=0), weights[own].sum(axis=0) * below[-1]))
     return metrics.mean_defined(np.array(areas), axis=0)

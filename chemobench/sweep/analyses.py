@@ -138,9 +138,7 @@ def rda(cell: Cell, *, colour: str = "", marker: str = "", permutations: int = 9
         "variance": pd.DataFrame({"eigenvalue": found.eigenvalues}),
         "scores": _samples(problem, **roles).join(_axes(found.sites, "RDA")),
         "responses": _axes(found.responses, "RDA").assign(variable=list(problem.reference)),
-        "predictors": _axes(found.predictors, "RDA").assign(
-            variable=[f"PC{k + 1}" for k in range(found.n_pcs)]
-        ),
+        "predictors": _axes(found.predictors, "RDA").assign(variable=[f"PC{k + 1}" for k in range(found.n_pcs)]),
     }
 
 
@@ -165,7 +163,5 @@ def spectra(cell: Cell, *, by: str = "", highest: str = "") -> Tables:
     for name, axes in (("measured", ("impute",)), ("preprocessed", _PREPROCESSED)):
         X, variables = _after(work, axes)
         means = pd.DataFrame(X, columns=variables["axis"])[rows].groupby(labels[rows], observed=True).mean()
-        tables[name] = (
-            means.set_axis(means.index.tolist()).rename_axis("label").melt(ignore_index=False).reset_index()
-        )
+        tables[name] = means.set_axis(means.index.tolist()).rename_axis("label").melt(ignore_index=False).reset_index()
     return tables

@@ -69,9 +69,7 @@ class Catalog:
             names = ("experiment", "experiments") if group == "experiment" else (group,)
             folders = [EXPERIMENTS if group == "experiment" else CONF / group]
             folders += [folder / name for folder in reversed(self.user_folders) for name in names]
-            self._files[group] = dict(
-                sorted({f.stem: f for folder in folders for f in folder.glob("*.yaml")}.items())
-            )
+            self._files[group] = dict(sorted({f.stem: f for folder in folders for f in folder.glob("*.yaml")}.items()))
         return self._files[group]
 
     def path(self, group: str, name: str) -> Path:
@@ -81,16 +79,10 @@ class Catalog:
 
     def preload(self, wanted: Iterable[tuple[str, Any]]) -> None:
         """Composes many options in one call, since Hydra takes as long for one as for all."""
-        names = {
-            (group, name) for group, name in wanted if isinstance(name, str) and name in self.files(group)
-        }
+        names = {(group, name) for group, name in wanted if isinstance(name, str) and name in self.files(group)}
         if missing := tuple(sorted(names - set(self._configs))):
-            edited = tuple(
-                f.read_bytes() for folder in self.user_folders for f in sorted(folder.glob("*/*.yaml"))
-            )
-            self._configs |= dict(
-                zip(missing, _composed((*self.user_folders, CONF), missing, edited), strict=True)
-            )
+            edited = tuple(f.read_bytes() for folder in self.user_folders for f in sorted(folder.glob("*/*.yaml")))
+            self._configs |= dict(zip(missing, _composed((*self.user_folders, CONF), missing, edited), strict=True))
 
     def option(self, group: str, given: Any) -> Option:
         """From a name, a class's dotted path, a mapping with `_target_`, or an estimator."""
@@ -99,9 +91,7 @@ class Catalog:
         if key not in self._options:
             found = self._option(group, given)
             # Two estimators of one class need two names.
-            same = sum(
-                g == group and o.name.partition("#")[0] == found.name for (g, _), o in self._options.items()
-            )
+            same = sum(g == group and o.name.partition("#")[0] == found.name for (g, _), o in self._options.items())
             self._options[key] = replace(found, name=f"{found.name}#{same + 1}") if same else found
         return self._options[key]
 
@@ -119,9 +109,7 @@ class Catalog:
 
 
 @cache
-def _composed(
-    folders: tuple[Path, ...], wanted: tuple[tuple[str, str], ...], edited: tuple
-) -> list[dict[str, Any]]:
+def _composed(folders: tuple[Path, ...], wanted: tuple[tuple[str, str], ...], edited: tuple) -> list[dict[str, Any]]:
     """`edited` only keys the cache. The first folder wins, as Hydra searches it before the others."""
     behind = ",".join(f"'file://{folder.as_posix()}'" for folder in folders[1:])
     overrides = [f"+{group}@option{k}={name}" for k, (group, name) in enumerate(wanted)]
@@ -158,18 +146,12 @@ def _from_config(group: str, name: str, config: Mapping[str, Any], spec: Any) ->
 
 
 def _check_kind(group: str, name: str, estimator: Any) -> None:
-    tagged = (
-        group in MODEL_AXES and isinstance(estimator, BaseEstimator) and not hasattr(estimator, "one_class")
-    )
+    tagged = group in MODEL_AXES and isinstance(estimator, BaseEstimator) and not hasattr(estimator, "one_class")
     if tagged and (kind := get_tags(estimator).estimator_type) not in (group, None):
         hint = " For PLS-DA use plsda, and for one class simca." * (group == "classifier")
         raise InputError(f"{name} cannot be the {group}: scikit-learn knows it as a {kind}.{hint}")
     method = "split" if group == "validation" else "predict" if group in MODEL_AXES else "transform"
     right = is_dataclass(estimator) if group == "validation" else hasattr(estimator, "get_params")
     if isinstance(estimator, type) or not right or not hasattr(estimator, method):
-        wanted = (
-            "one of its options"
-            if group == "validation"
-            else f"a scikit-learn estimator object with `{method}`"
-        )
+        wanted = "one of its options" if group == "validation" else f"a scikit-learn estimator object with `{method}`"
         raise InputError(f"{name} cannot be the {group}, which must be {wanted}.")

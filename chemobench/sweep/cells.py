@@ -38,9 +38,7 @@ class Work:
 class Cell:
     info: CellInfo
     work: Work | str  # or why there is none
-    twins: Mapping[str, Work | str] = field(
-        default_factory=dict
-    )  # the audit's shortcuts, and the batch checks
+    twins: Mapping[str, Work | str] = field(default_factory=dict)  # the audit's shortcuts, and the batch checks
     notes: tuple[str, ...] = ()
 
 
@@ -58,9 +56,7 @@ def _settings(grid: Grid, keys: list[str]) -> Iterator[dict[str, Any]]:
     keys = [key for key in keys if key in grid]
     if wrong := [key for key in keys if any(isinstance(value, Interval) for value in grid[key])]:
         raise InputError(f"An interval cannot be swept. To search it, write tune.{wrong[0]}=...")
-    return (
-        dict(zip(keys, values, strict=True)) for values in itertools.product(*(grid[key] for key in keys))
-    )
+    return (dict(zip(keys, values, strict=True)) for values in itertools.product(*(grid[key] for key in keys)))
 
 
 class _Planner:
@@ -93,9 +89,7 @@ class _Planner:
     def _on(
         self, data: Dataset | Unavailable, grid: Grid, option: Option, parameters: dict[str, Any]
     ) -> Iterator[Cell]:
-        scheme = replace(
-            option.estimator, **{key.partition(".")[2]: value for key, value in parameters.items()}
-        )
+        scheme = replace(option.estimator, **{key.partition(".")[2]: value for key, value in parameters.items()})
         axes = [axis for axis in MODEL_AXES if axis in grid]
         notices: tuple[str, ...] = ()
         if "task" in grid and len(axes) == 2 and isinstance(data, Dataset):
@@ -123,20 +117,14 @@ class _Planner:
     def _recipes(self, grid: Grid, model: str) -> Iterator[Recipe]:
         axes = (*STEP_AXES, model)
         for values in itertools.product(*(grid[axis] for axis in axes)):
-            parts = [
-                (axis, part) for axis, value in zip(axes, values, strict=True) for part in chain(axis, value)
-            ]
+            parts = [(axis, part) for axis, value in zip(axes, values, strict=True) for part in chain(axis, value)]
             options = [(axis, self._catalog.option(axis, part)) for axis, part in parts]
-            keys = list(
-                dict.fromkeys(f"{axis}.{name}" for axis, option in options for name in option.parameters)
-            )
+            keys = list(dict.fromkeys(f"{axis}.{name}" for axis, option in options for name in option.parameters))
             tune = {key: grid[f"tune.{key}"] for key in keys if f"tune.{key}" in grid}
             for parameters in _settings(grid, [key for key in keys if key not in tune]):
                 recipe = Recipe(options, parameters, tune, {})
                 for tuning in _settings(grid, list(TUNING) if recipe.space else []):
-                    yield replace(
-                        recipe, tuning={key.partition(".")[2]: value for key, value in tuning.items()}
-                    )
+                    yield replace(recipe, tuning={key.partition(".")[2]: value for key, value in tuning.items()})
 
     def _splits(self, problem: Problem, scheme: Any, seed: int) -> Splits:
         return self._once((problem, repr(scheme), seed), lambda: scheme.split(problem, seed))
@@ -147,25 +135,16 @@ class _Planner:
         trial, notes = _trial(pipeline, problem, info.settings)
         on_reference = any(getattr(step.estimator, "needs", "") == "reference" for step in pipeline.steps)
         if on_reference and problem.reference_r2 > _DETERMINED:
-            notes += (
-                f"The reference block by itself determines the target (R² {problem.reference_r2:.2f}).",
-            )
+            notes += (f"The reference block by itself determines the target (R² {problem.reference_r2:.2f}).",)
 
         twins = self._twins(Work(problem, splits, trial), scheme, info.settings)
         batches = problem.data.batch and problem.data.column(problem.data.batch).tolist()
         named = (info.dataset, info.target, info.axes, info.parameters)
-        method = (
-            [[step.key for step in steps] for steps in pipeline.variants],
-            pipeline.tuning,
-            code_digest(),
-        )
+        method = ([[step.key for step in steps] for steps in pipeline.variants], pipeline.tuning, code_digest())
         asked = (seed, trial.permutations, trial.importance, sorted(twins))
         identity = digest(named, problem.digest, batches, splits.digest, method, asked)
         info = replace(
-            info,
-            id=identity,
-            splits_digest=splits.digest,
-            scheme="repeated" if splits.repeated else "one_pass",
+            info, id=identity, splits_digest=splits.digest, scheme="repeated" if splits.repeated else "one_pass"
         )
         return Cell(info, Work(problem, splits, trial), twins, notes)
 
@@ -196,9 +175,7 @@ class _Planner:
         return twins
 
 
-def _trial(
-    pipeline: Pipeline, problem: Problem, settings: Mapping[str, Any]
-) -> tuple[Trial, tuple[str, ...]]:
+def _trial(pipeline: Pipeline, problem: Problem, settings: Mapping[str, Any]) -> tuple[Trial, tuple[str, ...]]:
     if pipeline.one_class:
         target = pipeline.model.target_class
         modelled = tuple(range(len(problem.classes))) if target is None else (class_code(problem, target),)
@@ -206,9 +183,7 @@ def _trial(
     permutations, notes = settings["permutations"], []
     if permutations == "auto" and any(step.slow for step in pipeline.steps):
         permutations = 0
-        notes.append(
-            "Ensembles run the permutation test only when it is given a number, such as permutations=99."
-        )
+        notes.append("Ensembles run the permutation test only when it is given a number, such as permutations=99.")
     elif permutations == "auto":
         permutations = 999 if pipeline.batched else 99
     return Trial(pipeline, permutations, settings["importance"]), tuple(notes)

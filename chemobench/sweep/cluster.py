@@ -55,9 +55,7 @@ class Cluster:
         for logger, level in self._levels.items():
             logger.setLevel(level)
         if isinstance(error, KilledWorker):
-            raise RunError(
-                f"One task killed several Dask workers, as when memory runs out. {_GO_ON}"
-            ) from None
+            raise RunError(f"One task killed several Dask workers, as when memory runs out. {_GO_ON}") from None
         if isinstance(error, CancelledError | OSError) or (lost and isinstance(error, Exception)):
             raise RunError(f"Lost the Dask scheduler at {self._address}. {_GO_ON}") from None
 
@@ -102,11 +100,7 @@ class Cluster:
 
 def _require_same(worker: str, ours: Sequence[Any], theirs: Sequence[Any]) -> None:
     if ours[0] != theirs[0]:
-        other = [
-            f"{name} {v} (here {ours[1].get(name)})"
-            for name, v in theirs[1].items()
-            if v != ours[1].get(name)
-        ]
+        other = [f"{name} {v} (here {ours[1].get(name)})" for name, v in theirs[1].items() if v != ours[1].get(name)]
         raise RunError(
             f"The Dask worker {worker} has {', '.join(other) or 'other chemobench code'}, so its results "
             "could differ. Install the same versions everywhere, and restart the workers."

@@ -42,9 +42,7 @@ class Datasets:
             if not of_grid:
                 raise
             plain = self._sweep(source, own, self._users_options)[0]  # raises if the mistake is the user's
-            return [
-                Unavailable(plain.name, ", ".join(of_grid.get("dataset.target", [plain.target])), str(error))
-            ]
+            return [Unavailable(plain.name, ", ".join(of_grid.get("dataset.target", [plain.target])), str(error))]
 
     def _source(self, value: Any) -> tuple[Any, dict[str, Any]]:
         folder = self._folder
@@ -78,12 +76,8 @@ class Datasets:
             chosen = dict(zip(options, combination, strict=True))
             key = repr((source if isinstance(source, str | os.PathLike) else id(source), chosen))
             if key not in self._loaded:
-                swept = ", ".join(
-                    f"{name}={value}" for name, value in chosen.items() if len(options[name]) > 1
-                )
-                loaded = (
-                    [source] if isinstance(source, Dataset) and not chosen else load_all(source, **chosen)
-                )
+                swept = ", ".join(f"{name}={value}" for name, value in chosen.items() if len(options[name]) > 1)
+                loaded = [source] if isinstance(source, Dataset) and not chosen else load_all(source, **chosen)
                 self._loaded[key] = [replace(d, name=f"{d.name} ({swept})") if swept else d for d in loaded]
             found += self._loaded[key]
         return found

@@ -73,10 +73,7 @@ def planned(
     swept = {key: value for key, value in settings.items() if len(grid[key]) > 1}
     names = {key: str(grid[key][0]) for key in ("part", "title") if key in grid}
 
-    specs = {
-        axis: [plain(o.estimator if o.spec is None else o.spec) for o in chain]
-        for axis, chain in by_axis.items()
-    }
+    specs = {axis: [plain(o.estimator if o.spec is None else o.spec) for o in chain] for axis, chain in by_axis.items()}
     repeat = {"dataset": plain(data.options) if isinstance(data, Dataset) else {"name": data.name}}
     repeat |= {axis: chain[0] if len(chain) == 1 else [chain] for axis, chain in specs.items()}
     repeat |= {key: _one(value) for key, value in given.items()} | asked | tuning | dict(settings) | names
@@ -110,11 +107,7 @@ def planned(
     if isinstance(data, Unavailable):
         return info
     return replace(
-        info,
-        simulated=data.simulated,
-        credit=data.credit,
-        notices=tuple(data.notices),
-        axis_unit=data.axis_unit,
+        info, simulated=data.simulated, credit=data.credit, notices=tuple(data.notices), axis_unit=data.axis_unit
     )
 
 

@@ -68,9 +68,7 @@ def resolve(given: Grid, catalog: Catalog) -> Experiment:
     extras = {key: content.pop(key) for key in _FILE_KEYS if key in content}
     parts = extras.get("grids") or [{}]
     outputs = _outputs(given.pop("outputs", extras.get("outputs") or []))
-    if not all(
-        isinstance(one, list) and all(isinstance(part, dict) for part in one) for one in (parts, outputs)
-    ):
+    if not all(isinstance(one, list) and all(isinstance(part, dict) for part in one) for one in (parts, outputs)):
         raise InputError(f"{path}: `grids` and `outputs` are lists of `key: value` blocks.")
     shared = normalized(content)
     for grid, extra in (
@@ -97,9 +95,7 @@ def resolve(given: Grid, catalog: Catalog) -> Experiment:
     _check_parameters(grids, given, catalog)
     unnamed = not any("validation" in grid for grid in (given, *own))
     description = str(extras.get("description", ""))
-    return Experiment(
-        grids, settings, data_options, description, outputs, path.parent if path else None, unnamed
-    )
+    return Experiment(grids, settings, data_options, description, outputs, path.parent if path else None, unnamed)
 
 
 def _outputs(entries: Any) -> Any:
@@ -114,11 +110,7 @@ def _locate(chosen: list[Any], catalog: Catalog) -> Path:
     name = str(chosen[0])
     if len(chosen) > 1:
         raise InputError("One experiment runs at a time.")
-    return (
-        Path(name).expanduser().resolve()
-        if name.endswith((".yaml", ".yml"))
-        else catalog.path("experiment", name)
-    )
+    return Path(name).expanduser().resolve() if name.endswith((".yaml", ".yml")) else catalog.path("experiment", name)
 
 
 def _check(grid: Grid, extra: Sequence[str]) -> None:
@@ -127,16 +119,9 @@ def _check(grid: Grid, extra: Sequence[str]) -> None:
         tuned = key.startswith("tune.")
         if axis == "dataset" and dot and not tuned:
             ReadOptions.parse({rest: None})
-        elif not (dot and axis in (METHOD_AXES[:-1] if tuned else METHOD_AXES)) and key not in (
-            *_GRID_KEYS,
-            *extra,
-        ):
+        elif not (dot and axis in (METHOD_AXES[:-1] if tuned else METHOD_AXES)) and key not in (*_GRID_KEYS, *extra):
             known = [*_GRID_KEYS, *extra, "experiment"]
-            known += (
-                [f"{a}.{rest}" for a in METHOD_AXES]
-                if dot
-                else [f"dataset.{f.name}" for f in fields(ReadOptions)]
-            )
+            known += [f"{a}.{rest}" for a in METHOD_AXES] if dot else [f"dataset.{f.name}" for f in fields(ReadOptions)]
             raise InputError(f"There is no axis or setting '{key}'. {suggest(key, known)}")
         wanted, holds = _ALLOWED.get(key, ("", lambda value: True))
         if wrong := [value for value in values if not holds(value)]:
@@ -145,9 +130,7 @@ def _check(grid: Grid, extra: Sequence[str]) -> None:
 
 def _inlined(grid: Grid) -> Grid:
     """`classifier._target_=a.B` names the option itself."""
-    targets = {
-        key.removesuffix("._target_"): values for key, values in grid.items() if key.endswith("._target_")
-    }
+    targets = {key.removesuffix("._target_"): values for key, values in grid.items() if key.endswith("._target_")}
     return {key: values for key, values in grid.items() if not key.endswith("._target_")} | targets
 
 
@@ -178,13 +161,7 @@ def _overridden(grid: Grid, given: Grid, grids: Sequence[Grid]) -> Grid:
 
 def chain(axis: str, value: Any) -> list[Any]:
     """The options in one value of an axis: `snv+savgol`, or a list."""
-    parts = (
-        value.split("+")
-        if isinstance(value, str)
-        else list(value)
-        if isinstance(value, list | tuple)
-        else [value]
-    )
+    parts = value.split("+") if isinstance(value, str) else list(value) if isinstance(value, list | tuple) else [value]
     if len(parts) != 1 and axis not in STEP_AXES:
         raise InputError(f"A {axis} cannot be chained. To sweep several, write {axis}=a,b without brackets.")
     return parts
@@ -207,20 +184,12 @@ def _expanded(grid: Grid, catalog: Catalog) -> Grid:
 
 def _check_parameters(grids: Sequence[Grid], given: Grid, catalog: Catalog) -> None:
     """A parameter applies to the options that have it. One that none has is a mistake."""
-    used = [
-        (a, part)
-        for grid in grids
-        for a in METHOD_AXES
-        for value in grid.get(a, ())
-        for part in chain(a, value)
-    ]
+    used = [(a, part) for grid in grids for a in METHOD_AXES for value in grid.get(a, ()) for part in chain(a, value)]
     catalog.preload(used)
     options = [(axis, catalog.option(axis, part)) for axis, part in used]
     for key in dict.fromkeys(key for grid in grids for key in grid):
         axis, dot, name = key.removeprefix("tune.").partition(".")
-        outdated = key not in given and (
-            axis in given or (axis in MODEL_AXES and set(given) & set(MODEL_AXES))
-        )
+        outdated = key not in given and (axis in given or (axis in MODEL_AXES and set(given) & set(MODEL_AXES)))
         if not dot or axis not in METHOD_AXES or outdated:
             continue
         mine = [option for group, option in options if group == axis]

@@ -60,9 +60,7 @@ def _parsed(key: str, text: str) -> list[Any]:
         override = _parser().parse_override(f"key={text}")
     except HydraException as error:
         cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"Cannot read {key}={text}: {cause}. Text with special characters needs 'quotes'."
-        ) from None
+        raise InputError(f"Cannot read {key}={text}: {cause}. Text with special characters needs 'quotes'.") from None
     value: Any = override._value if override.is_sweep_override() else override.value()
     if isinstance(value, Glob):
         return [value]
@@ -90,22 +88,13 @@ def parse(overrides: Iterable[str]) -> Grid:
 
 def _is_text(key: str) -> bool:
     """Names and paths, which Hydra would turn into numbers or choke on."""
-    named = (
-        "experiment",
-        "name",
-        "scheduler",
-        "validation.column",
-        "validation.test",
-        "classifier.target_class",
-    )
+    named = ("experiment", "name", "scheduler", "validation.column", "validation.test", "classifier.target_class")
     return key.startswith("dataset.") or key in named
 
 
 def _raw(key: str, text: str) -> list[Any]:
     default = getattr(ReadOptions, key.removeprefix("dataset."), None)
-    whole = (
-        key in ("name", "experiment") or not text.strip(",") or (default == () and key != "dataset.target")
-    )
+    whole = key in ("name", "experiment") or not text.strip(",") or (default == () and key != "dataset.target")
     return [text] if whole else list(text.split(","))
 
 
@@ -119,12 +108,8 @@ def normalized(mapping: Mapping[str, Any]) -> Grid:
             return np.asarray(value).tolist()
         found = list(value) if isinstance(value, list | tuple) else [value]
         found = [one.item() if isinstance(one, np.generic) else one for one in found]
-        parameter = "." in key and not _is_text(
-            key
-        )  # the YAML reader leaves 1.50 as text, for a column's sake
-        return [
-            float(one) if parameter and isinstance(one, str) and _DECIMAL.match(one) else one for one in found
-        ]
+        parameter = "." in key and not _is_text(key)  # the YAML reader leaves 1.50 as text, for a column's sake
+        return [float(one) if parameter and isinstance(one, str) and _DECIMAL.match(one) else one for one in found]
 
     grid = {str(key): values(str(key), value) for key, value in mapping.items()}
     if empty := [key for key, found in grid.items() if not found]:

@@ -18,15 +18,7 @@ import chemobench
 from chemobench.evaluation.problem import digest
 from chemobench.sweep.sources import is_users, sources, version
 
-_LIBRARIES = (
-    "numpy",
-    "scipy",
-    "pandas",
-    "scikit-learn",
-    "chemotools",
-    "pybaselines",
-    "opencv-contrib-python-headless",
-)
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "chemotools", "pybaselines", "opencv-contrib-python-headless")
 _COMPUTING = ("kernels", "methods", "evaluation", "sweep")
 _WRAPPERS: dict[type, tuple[str, ...]] = {
     MethodType: ("__func__", "__self__"),
@@ -134,20 +126,14 @@ class _Walk:
             with suppress(ValueError):  # not yet assigned
                 used[name] = cell.cell_contents
         for module in [part for part in used.values() if inspect.ismodule(part) and is_users(part)]:
-            used |= {
-                f"{module.__name__}.{name}": vars(module)[name] for name in names if name in vars(module)
-            }
+            used |= {f"{module.__name__}.{name}": vars(module)[name] for name in names if name in vars(module)}
         imported = [list(sources(name, self._modules)) for name in _imported(function.__code__)]
         return self.of([function.__code__, function.__defaults__, function.__kwdefaults__, used]), imported
 
 
 def _members(cls: type) -> list[Any]:
     """Without the notes that Python leaves on a class as it is used."""
-    own = {
-        name: part
-        for name, part in vars(cls).items()
-        if not name.startswith("__") or inspect.isfunction(part)
-    }
+    own = {name: part for name, part in vars(cls).items() if not name.startswith("__") or inspect.isfunction(part)}
     return [cls.__bases__, own]
 
 

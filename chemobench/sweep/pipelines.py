@@ -40,11 +40,7 @@ class Recipe:
             for name, candidates in getattr(option, wanted).items():
                 key = f"{axis}.{name}"
                 value = self.parameters.get(key, option.parameters.get(name))
-                if (
-                    (isinstance(value, str) and value == "auto")
-                    if wanted == "auto"
-                    else key not in self.parameters
-                ):
+                if (isinstance(value, str) and value == "auto") if wanted == "auto" else key not in self.parameters:
                     found[key] = candidates
         return found
 
@@ -61,9 +57,7 @@ class Recipe:
 
 def build(recipe: Recipe, problem: Problem, seed: int) -> Pipeline:
     candidates = _candidates(recipe.space, recipe.tuning.get("samples"), seed)
-    variants = tuple(
-        _steps(recipe, {**recipe.parameters, **candidate}, problem, seed) for candidate in candidates
-    )
+    variants = tuple(_steps(recipe, {**recipe.parameters, **candidate}, problem, seed) for candidate in candidates)
     pipeline = Pipeline(variants, tuple(candidates), recipe.inner)
     if pipeline.one_class and any(step.learns == "labels" for step in pipeline.steps[:-1]):
         raise NotApplicable("A class model learns from one class alone, so no step before it may use labels.")
@@ -76,14 +70,10 @@ def _candidates(space: Grid, samples: int | None, seed: int) -> list[dict[str, A
     if continuous:
         picks = random.integers(sizes, size=(samples or _RANDOM_CANDIDATES, len(sizes))).tolist()
     elif samples and samples < math.prod(sizes):
-        picks = np.transpose(
-            np.unravel_index(np.sort(random.choice(math.prod(sizes), samples, False)), sizes)
-        ).tolist()
+        picks = np.transpose(np.unravel_index(np.sort(random.choice(math.prod(sizes), samples, False)), sizes)).tolist()
     else:
         picks = list(np.ndindex(*sizes))
-    chosen = [
-        {key: values[k] for (key, values), k in zip(space.items(), pick, strict=True)} for pick in picks
-    ]
+    chosen = [{key: values[k] for (key, values), k in zip(space.items(), pick, strict=True)} for pick in picks]
     return [{k: v.draw(random) if isinstance(v, Interval) else v for k, v in one.items()} for one in chosen]
 
 
@@ -137,8 +127,7 @@ def _with_codes(name: str, value: Any, problem: Problem) -> Any:
         return value
     if not name.endswith("class_weight"):
         return {
-            key: _with_codes(key, one, problem) if key.endswith("class_weight") else one
-            for key, one in value.items()
+            key: _with_codes(key, one, problem) if key.endswith("class_weight") else one for key, one in value.items()
         }
     weights = {class_code(problem, label): weight for label, weight in value.items()}
     return dict.fromkeys(range(len(problem.classes)), 1) | weights
@@ -167,6 +156,4 @@ def class_code(problem: Problem, label: Any) -> int:
     for spelt in (str, lambda name: str(name).strip().casefold()):
         if spelt(label) in (names := [spelt(name) for name in problem.classes]):
             return names.index(spelt(label))
-    raise NotApplicable(
-        f"{problem.data.target} has no class '{label}'. {suggest(str(label), problem.classes)}"
-    )
+    raise NotApplicable(f"{problem.data.target} has no class '{label}'. {suggest(str(label), problem.classes)}")

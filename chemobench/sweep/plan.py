@@ -24,14 +24,10 @@ class Sweep:
     @property
     def notices(self) -> list[tuple[str, str]]:
         """Each data set's name with what was read and set aside, once."""
-        return list(
-            dict.fromkeys((cell.info.dataset, notice) for cell in self.cells for notice in cell.info.notices)
-        )
+        return list(dict.fromkeys((cell.info.dataset, notice) for cell in self.cells for notice in cell.info.notices))
 
 
-def plan(
-    values: Mapping[str, Any], overrides: Iterable[str] = (), config_dirs: Iterable[str | Path] = ()
-) -> Sweep:
+def plan(values: Mapping[str, Any], overrides: Iterable[str] = (), config_dirs: Iterable[str | Path] = ()) -> Sweep:
     """`values` are Python objects by key, and `overrides` are Hydra's `key=value` texts, which win."""
     catalog = Catalog(config_dirs)
     experiment = resolve(grammar.normalized(values) | grammar.parse(overrides), catalog)

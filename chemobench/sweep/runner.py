@@ -54,11 +54,7 @@ def run(cells: Sequence[Cell], settings: Settings, progress: Callable[[float], N
         if isinstance(cell.work, str):
             yield CellResult(cell.info, "skipped", cell.work)
         else:
-            units += [
-                _Unit(cell, name, w)
-                for name, w in {"": cell.work, **cell.twins}.items()
-                if isinstance(w, Work)
-            ]
+            units += [_Unit(cell, name, w) for name, w in {"": cell.work, **cell.twins}.items() if isinstance(w, Work)]
     families = list(_families(units))
     waiting = Counter(number for family in families for job in family for number in job.trials)
     unfinished = Counter(unit.cell for unit in units)
@@ -93,11 +89,7 @@ def _families(units: Sequence[_Unit]) -> Iterator[list[Job]]:
         unit = units[numbers[0]]
         trials = {number: units[number].work.trial for number in numbers}
         few = len(numbers) <= _FAMILY_CELLS
-        found = (
-            jobs.plan(unit.work.problem, unit.work.splits, unit.cell.info.settings["seed"], trials)
-            if few
-            else []
-        )
+        found = jobs.plan(unit.work.problem, unit.work.splits, unit.cell.info.settings["seed"], trials) if few else []
         if few and (len(numbers) == 1 or sum(job.seconds for job in found) <= _FAMILY_SECONDS):
             yield found
         else:
@@ -136,16 +128,10 @@ def _inputs(unit: _Unit) -> Inputs | Exception:
 
 def _with_twins(cell: Cell, found: dict[str, CellResult]) -> CellResult:
     assert isinstance(cell.work, Work)
-    found |= {
-        name: CellResult(cell.info, "skipped", why)
-        for name, why in cell.twins.items()
-        if isinstance(why, str)
-    }
+    found |= {name: CellResult(cell.info, "skipped", why) for name, why in cell.twins.items() if isinstance(why, str)}
     result = found.pop("")
     if result.status == "ok":
         result = replace(result, notes=(*result.notes, *cell.notes))
     if "left_out" in found:
-        result = confounding.with_batches(
-            result, cell.work.problem, found.pop("left_out"), found.pop("predicted")
-        )
+        result = confounding.with_batches(result, cell.work.problem, found.pop("left_out"), found.pop("predicted"))
     return audit.with_audit(result, found)

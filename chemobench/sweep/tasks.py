@@ -80,12 +80,8 @@ def pack(task: Task) -> bytes:
 @lru_cache(maxsize=1)
 def _users_modules(modules: int) -> set[str]:
     """But for packages with compiled parts, which cannot travel. `modules` only keys the cache."""
-    loaded = [
-        (name, one) for name, one in list(sys.modules.items()) if inspect.ismodule(one) and is_users(one)
-    ]
-    files = {
-        name: vars(one).get("__file__", "") for name, one in loaded if one.__name__ == name != "__main__"
-    }
+    loaded = [(name, one) for name, one in list(sys.modules.items()) if inspect.ismodule(one) and is_users(one)]
+    files = {name: vars(one).get("__file__", "") for name, one in loaded if one.__name__ == name != "__main__"}
     compiled = {name.partition(".")[0] for name, file in files.items() if not file.endswith(".py")}
     return {name for name in files if name.partition(".")[0] not in compiled}
 

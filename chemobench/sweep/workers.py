@@ -84,11 +84,7 @@ def _on_pool(tasks: Iterator[Task], settings: Settings) -> Iterator[Done]:
 
 
 def _completed(calls: Iterable[Any], backend: Any, **options: Any) -> Iterator[Any]:
-    local = {
-        "inner_max_num_threads": 1,
-        "initializer": start_worker,
-        "initargs": (_lifeline()[0], sys.path[:]),
-    }
+    local = {"inner_max_num_threads": 1, "initializer": start_worker, "initargs": (_lifeline()[0], sys.path[:])}
     with parallel_config(backend, **(local if backend == "loky" else {})):
         outputs = Parallel(return_as="generator_unordered", batch_size=1, **options)(calls)
     try:

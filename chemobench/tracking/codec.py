@@ -79,9 +79,7 @@ def _arrow_bytes(table: pd.DataFrame) -> bytes:
     options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
     with pa.ipc.new_file(out, arrow.schema, options=options) as writer:
         # As one batch, because a table without rows has none and would lose its categories.
-        writer.write_batch(
-            pa.record_batch([each.combine_chunks() for each in arrow.columns], schema=arrow.schema)
-        )
+        writer.write_batch(pa.record_batch([each.combine_chunks() for each in arrow.columns], schema=arrow.schema))
     return out.getvalue().to_pybytes()
 
 
@@ -154,9 +152,7 @@ def result_files(result: CellResult) -> dict[str, bytes]:
     """A cell's artifacts by path."""
     info = result.info
     files = _table_files(result.tables, "")
-    files["config.yaml"] = _yaml(
-        {"grid": info.grid, "parameters": info.parameters, "settings": info.settings}
-    )
+    files["config.yaml"] = _yaml({"grid": info.grid, "parameters": info.parameters, "settings": info.settings})
     files["versions.yaml"] = _yaml(info.versions)
     if result.status == "failed":
         files["traceback.txt"] = (result.traceback or result.reason).encode(errors="replace")

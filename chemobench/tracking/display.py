@@ -35,13 +35,7 @@ def safe_key(name: str) -> str:
 
 
 def params(info: CellInfo) -> dict[str, str]:
-    values = {
-        **info.parameters,
-        **info.overrides,
-        "dataset": info.dataset,
-        "target": info.target,
-        **info.axes,
-    }
+    values = {**info.parameters, **info.overrides, "dataset": info.dataset, "target": info.target, **info.axes}
     values[_MODEL_AXIS[info.task]] = info.axes["model"]
     return {safe_key(key): str(value)[:_LONGEST_VALUE] for key, value in values.items()}
 

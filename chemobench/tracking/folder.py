@@ -19,17 +19,7 @@ from filelock import FileLock
 
 from chemobench.errors import InputError
 from chemobench.tracking import database
-from chemobench.tracking.backend import (
-    CELL_TAG,
-    FORMAT_TAG,
-    Backend,
-    Entry,
-    Experiment,
-    Run,
-    now,
-    quiet,
-    write_files,
-)
+from chemobench.tracking.backend import CELL_TAG, FORMAT_TAG, Backend, Entry, Experiment, Run, now, quiet, write_files
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -53,9 +43,7 @@ def local_path(uri: str) -> Path:
     return Path(url2pathname(urlsplit(uri).path))
 
 
-def _insert(
-    connection: sqlite3.Connection, table: str, columns: str, rows: Iterable[Any], **same: Any
-) -> None:
+def _insert(connection: sqlite3.Connection, table: str, columns: str, rows: Iterable[Any], **same: Any) -> None:
     """Insert rows of the named columns, each with the `same` values in further ones."""
     names = [*columns.split(), *same]
     connection.executemany(
@@ -78,9 +66,7 @@ class Folder(Backend):
             raise InputError(f"The store {self.location} is a file. Name a folder or a URL.")
         if not self.file.is_file():
             if not create:
-                raise InputError(
-                    f"There is no store at {self.location}. Run a sweep, or name one with --store."
-                )
+                raise InputError(f"There is no store at {self.location}. Run a sweep, or name one with --store.")
             self.file.parent.mkdir(parents=True, exist_ok=True)
         elif not self._writable():
             return  # an archived store is read as it is
@@ -119,9 +105,7 @@ class Folder(Backend):
                 [name],
             ).fetchall()
             tags = "SELECT key, value FROM experiment_tags WHERE experiment_id = ?"
-            return [
-                Experiment(str(i), name, uri, dict(connection.execute(tags, [i]))) for i, name, uri in rows
-            ]
+            return [Experiment(str(i), name, uri, dict(connection.execute(tags, [i]))) for i, name, uri in rows]
 
     def add_experiment(self, name: str) -> None:
         with database.transaction(self.file) as connection:
@@ -185,9 +169,7 @@ class Folder(Backend):
                 _insert(connection, "tags", "key value", tags.items(), run_uuid=run_id)
                 _insert(connection, "params", "key value", entry.params.items(), run_uuid=run_id)
                 for table, rows in (("metrics", points), ("latest_metrics", latest)):
-                    _insert(
-                        connection, table, "key value is_nan step", rows, timestamp=start, run_uuid=run_id
-                    )
+                    _insert(connection, table, "key value is_nan step", rows, timestamp=start, run_uuid=run_id)
         except BaseException:
             if not self.run(run_id):  # Ctrl-C may land just after the commit
                 shutil.rmtree(folder.parent, ignore_errors=True)
@@ -197,8 +179,7 @@ class Folder(Backend):
     def delete(self, run: Run) -> None:
         with database.transaction(self.file) as connection:
             connection.execute(
-                "UPDATE runs SET lifecycle_stage = 'deleted', deleted_time = ? WHERE run_uuid = ?",
-                [now(), run.id],
+                "UPDATE runs SET lifecycle_stage = 'deleted', deleted_time = ? WHERE run_uuid = ?", [now(), run.id]
             )
 
     def _folder(self, uri: str) -> Path:

@@ -32,9 +32,7 @@ def log_model(store: "Store", model: Model, file: Path) -> str:
             data_path=str(copy),
             mlflow_model=models.Model(run_id=run_id, model_id=logged.model_id),
             # Given, or MLflow would spend seconds in a subprocess to guess them.
-            pip_requirements=[
-                f"{name}=={v}" for name, v in model.about["versions"].items() if name != "python"
-            ],
+            pip_requirements=[f"{name}=={v}" for name, v in model.about["versions"].items() if name != "python"],
             model_config={"trust": []},
         )
         client.log_model_artifacts(logged.model_id, str(folder))

@@ -17,17 +17,7 @@ from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from chemobench.errors import InputError
-from chemobench.tracking.backend import (
-    CELL_TAG,
-    FORMAT_TAG,
-    Backend,
-    Entry,
-    Experiment,
-    Run,
-    now,
-    quiet,
-    write_files,
-)
+from chemobench.tracking.backend import CELL_TAG, FORMAT_TAG, Backend, Entry, Experiment, Run, now, quiet, write_files
 from chemobench.tracking.display import run_page
 
 # MLflow's own defaults retry a dead server for minutes. The user's settings win over these.
@@ -133,13 +123,9 @@ class Remote(Backend):
         return self._client
 
     def experiments(self, name: str = "") -> list[Experiment]:
-        found = (
-            [self._client.get_experiment_by_name(name)] if name else _pages(self._client.search_experiments)
-        )
+        found = [self._client.get_experiment_by_name(name)] if name else _pages(self._client.search_experiments)
         active = [each for each in found if each and each.lifecycle_stage == "active"]
-        return [
-            Experiment(each.experiment_id, each.name, each.artifact_location, each.tags) for each in active
-        ]
+        return [Experiment(each.experiment_id, each.name, each.artifact_location, each.tags) for each in active]
 
     def add_experiment(self, name: str) -> None:
         if (old := self._client.get_experiment_by_name(name)) and old.lifecycle_stage != "active":
@@ -218,9 +204,7 @@ class Remote(Backend):
 
     def paths(self, run: Run, folder: str) -> list[str]:
         files = self._repository(run).list_artifacts(folder)
-        return [
-            path for file in files for path in (self.paths(run, file.path) if file.is_dir else [file.path])
-        ]
+        return [path for file in files for path in (self.paths(run, file.path) if file.is_dir else [file.path])]
 
     def remove(self, run: Run, path: str) -> None:
         with suppress(MlflowException):  # a team's server may let only its managers delete

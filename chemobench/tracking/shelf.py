@@ -25,9 +25,7 @@ def _pointers(experiment: Experiment) -> list[tuple[int, str, str]]:
     return sorted((int(saved), run_id, tag.removeprefix(_TAG)) for tag, run_id, saved in found)
 
 
-def save(
-    backend: Backend, experiment: Experiment, run: Run, record: SweepRecord, files: Mapping[str, bytes]
-) -> str:
+def save(backend: Backend, experiment: Experiment, run: Run, record: SweepRecord, files: Mapping[str, bytes]) -> str:
     backend.write(run, {**files, **codec.sweep_files(record)})
     tags = {_TAG + codec.sweep_key(record): f"{run.id} {time.time_ns()}"}
     if REPORT in files:
@@ -52,9 +50,7 @@ def load(backend: Backend, experiment: Experiment) -> list[SweepRecord]:
 
 def hand_over(backend: Backend, experiment: Experiment, old: Run, new: Run) -> None:
     """Copy the sweeps and the report that a run holds to the run that replaces it."""
-    tags = {
-        _TAG + key: f"{new.id} {saved}" for saved, holder, key in _pointers(experiment) if holder == old.id
-    }
+    tags = {_TAG + key: f"{new.id} {saved}" for saved, holder, key in _pointers(experiment) if holder == old.id}
     if not tags:
         return
     paths = backend.paths(old, "report") + backend.paths(old, "sweeps")

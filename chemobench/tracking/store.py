@@ -130,12 +130,7 @@ class Store:
         return found.popitem()[1]
 
     def save(
-        self,
-        name: str,
-        result: CellResult,
-        label: str,
-        files: Mapping[str, bytes] = _NO_FILES,
-        replace: bool = False,
+        self, name: str, result: CellResult, label: str, files: Mapping[str, bytes] = _NO_FILES, replace: bool = False
     ) -> CellResult:
         """Store a cell and return it with its run id. One that is already finished stays unless `replace`."""
         info = result.info

@@ -22,11 +22,7 @@ CASES = Path(__file__).parents[1] / "fixtures" / "cases"
 def call(command, *arguments):
     app = typer.Typer()
     app.command()(command)
-    return (
-        CliRunner()
-        .invoke(app, list(map(str, arguments)), env={"COLUMNS": "300"}, catch_exceptions=False)
-        .output
-    )
+    return CliRunner().invoke(app, list(map(str, arguments)), env={"COLUMNS": "300"}, catch_exceptions=False).output
 
 
 def test_every_option_is_a_flag_and_only_given_ones_arrive():

@@ -59,15 +59,8 @@ def test_a_sweep_prints_writes_and_stores(command, store):
 
 
 def test_a_large_sweep_draws_only_its_best_cells(store):
-    overrides = [
-        "classifier.n_neighbors=range(1,52)",
-        "validation.repeats=2",
-        "permutations=0",
-        "importance=0",
-    ]
-    results = cb.benchmark(
-        "wine", classifier="knn", overrides=overrides, store=store, name="large", report=False
-    )
+    overrides = ["classifier.n_neighbors=range(1,52)", "validation.repeats=2", "permutations=0", "importance=0"]
+    results = cb.benchmark("wine", classifier="knn", overrides=overrides, store=store, name="large", report=False)
     client = Store(store).client
     drawn = results.table["run_id"].map(lambda run: bool(client.list_artifacts(run, "figures")))
     assert drawn.sum() == 5

@@ -79,6 +79,4 @@ def test_simulated_designs():
 
 def test_options_and_catalogue_import_nothing_heavy():
     modules = "chemobench.data.builtin, chemobench.cli.inspect"
-    subprocess.run(
-        [sys.executable, "-c", f"import sys, {modules}; assert 'numpy' not in sys.modules"], check=True
-    )
+    subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'numpy' not in sys.modules"], check=True)

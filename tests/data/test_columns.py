@@ -39,9 +39,7 @@ def test_cells(clean, save, cell, value):
     np.testing.assert_equal(load(save(table)).X[3, 2], value)
 
 
-@pytest.mark.parametrize(
-    ("cell", "why"), [("inf", "is infinite"), ("1e999", "is infinite"), (">100", "not a number")]
-)
+@pytest.mark.parametrize(("cell", "why"), [("inf", "is infinite"), ("1e999", "is infinite"), (">100", "not a number")])
 def test_cells_that_are_refused(clean, save, cell, why):
     table = clean.astype(str)
     table.iloc[3, 4] = cell
@@ -54,10 +52,7 @@ def test_small_cases(cases):
     assert set(load(cases / "labels-that-look-like-values.csv", target="Region").y) == {"NO", "NA", "010"}
     markup = cases / "labels-with-markup.csv"
     assert load(markup, target="Region").y.tolist() == pd.read_csv(markup)["Region"].tolist()
-    assert (
-        np.bincount(load(cases / "replicates-of-noise.csv", target="Class").group_codes()).tolist()
-        == [3] * 20
-    )
+    assert np.bincount(load(cases / "replicates-of-noise.csv", target="Class").group_codes()).tolist() == [3] * 20
 
 
 def test_piles_and_gaps(clean):
@@ -95,12 +90,8 @@ def test_a_number_that_restates_the_target_is_set_aside(clean):
 
 @pytest.fixture
 def spectra():
-    table = pd.DataFrame(
-        np.random.default_rng(0).random((8, 60)), columns=[f"X{w}" for w in range(1100, 1220, 2)]
-    )
-    return table.assign(
-        id=list("abcdefgh"), kind=list("pq") * 4, pH=np.linspace(3, 4, 8), ref_fat=np.arange(8) / 7
-    )
+    table = pd.DataFrame(np.random.default_rng(0).random((8, 60)), columns=[f"X{w}" for w in range(1100, 1220, 2)])
+    return table.assign(id=list("abcdefgh"), kind=list("pq") * 4, pH=np.linspace(3, 4, 8), ref_fat=np.arange(8) / 7)
 
 
 def test_beside_a_spectrum_the_rest_is_metadata(spectra):
@@ -164,10 +155,5 @@ def test_suspicious_columns(clean):
     clean.iloc[0, 2] *= 1000
     clean.iloc[1, 4] = 0
     found = " ".join(suspicious(load(clean.assign(Pb=0.01, copy=clean["10B/11B"]))))
-    for part in (
-        "Constant: Pb",
-        "10B/11B = copy",
-        "'not measured': Cu (mg/kg) (1)",
-        "mark: Fe (mg/kg) (17987",
-    ):
+    for part in ("Constant: Pb", "10B/11B = copy", "'not measured': Cu (mg/kg) (1)", "mark: Fe (mg/kg) (17987"):
         assert part in found

@@ -82,9 +82,7 @@ def test_r_spelling_of_negative_shifts():
     assert axis_of(["X.0.2", "X.0.1", "X0", "X0.1", "X0.2"])[0].tolist() == [-0.2, -0.1, 0, 0.1, 0.2]
 
 
-@pytest.mark.parametrize(
-    "names", ["C14 C16 C18 C20 C22", "PCB101 PCB118 PCB138 PCB153 PCB180", "0 1 2 3 4 5"]
-)
+@pytest.mark.parametrize("names", ["C14 C16 C18 C20 C22", "PCB101 PCB118 PCB138 PCB153 PCB180", "0 1 2 3 4 5"])
 def test_numbered_compounds_are_no_axis(names):
     assert axis_of(names.split())[0] is None
 

@@ -112,9 +112,5 @@ def test_pls_toolbox_data_set(tmp_path):
     with pytest.raises(InputError, match=r"--sheet: spectra \(4 × 21\), other"):
         load(tmp_path / "m.mat")
     data = load(tmp_path / "m.mat", sheet="spectra", target="Kind")
-    assert (data.y.tolist(), data.samples[3], data.axis_unit) == (
-        ["raw", "raw", "roasted", "roasted"],
-        "d",
-        "nm",
-    )
+    assert (data.y.tolist(), data.samples[3], data.axis_unit) == (["raw", "raw", "roasted", "roasted"], "d", "nm")
     assert "rows as excluded, but they were read: 3" in data.notices[1]

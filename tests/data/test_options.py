@@ -21,9 +21,7 @@ def blends():
 
 
 def test_options_may_be_text():
-    options = ReadOptions.parse(
-        {"average": "true", "max_censored": "0.2", "target": "a", "roles": {"x": "Y"}}
-    )
+    options = ReadOptions.parse({"average": "true", "max_censored": "0.2", "target": "a", "roles": {"x": "Y"}})
     assert options.given() == {"target": ["a"], "roles": ["x=Y"], "average": True, "max_censored": 0.2}
 
 
@@ -46,8 +44,7 @@ def test_mistakes(blends, options, message):
 
 
 @pytest.mark.parametrize(
-    "options",
-    [{"target": "Oyl"}, {"where": "Oil==palm"}, {"batch": "day"}, {"per": "day"}, {"relabel": "palm=x"}],
+    "options", [{"target": "Oyl"}, {"where": "Oil==palm"}, {"batch": "day"}, {"per": "day"}, {"relabel": "palm=x"}]
 )
 def test_what_the_data_lack_is_not_applicable(blends, options):
     with pytest.raises(NotApplicable):

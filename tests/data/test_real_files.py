@@ -69,11 +69,7 @@ def test_matlab(real):
     np.testing.assert_array_equal(alcohol.X, loadmat(real / "alcohol-dataset.mat")["data_all"][:, 3:])
     assert (alcohol.X.shape, len(set(alcohol.samples))) == ((67, 101), 40)
     corn = load(real / "corn.mat", sheet="m5spec", reference="propvals", target="Oil")
-    assert (corn.X.shape, corn.y[0], list(corn.reference)) == (
-        (80, 700),
-        "3.687",
-        ["Moisture", "Protein", "Starch"],
-    )
+    assert (corn.X.shape, corn.y[0], list(corn.reference)) == ((80, 700), "3.687", ["Moisture", "Protein", "Starch"])
 
 
 @pytest.mark.parametrize("share", [0.001, 0.1, 0.88])

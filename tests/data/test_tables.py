@@ -40,9 +40,7 @@ RESAVED = {
     "header in two rows": lambda t: t.replace("Sample,Region,", "Sample,Region,Metals,,,,\n,,"),
     "summaries": lambda t: t + "Mean,,9,3,3,1,0.2\nSD,,3,1,1,0.3,0.1\nn,,24,24,24,24,24\n\n* in dry matter\n",
     "header again": lambda t: t.replace("A13,", t.splitlines()[0] + "\nA13,"),
-    "R row names": lambda t: "\n".join(
-        f'"{i}",{line}' if i else line for i, line in enumerate(t.splitlines())
-    ),
+    "R row names": lambda t: "\n".join(f'"{i}",{line}' if i else line for i, line in enumerate(t.splitlines())),
 }
 
 
@@ -70,13 +68,7 @@ def test_other_formats(clean, same, tmp_path):
     clean.to_excel(tmp_path / "t.xlsx", index=False, startrow=2, startcol=1)
     clean.set_index("Sample").T.to_excel(tmp_path / "turned.xlsx")
     clean.set_index(["Region", "Sample"]).to_excel(tmp_path / "merged.xlsx", merge_cells=True)
-    for given in (
-        *tmp_path.iterdir(),
-        clean,
-        clean.set_index("Sample"),
-        clean.astype(str),
-        clean.convert_dtypes(),
-    ):
+    for given in (*tmp_path.iterdir(), clean, clean.set_index("Sample"), clean.astype(str), clean.convert_dtypes()):
         same(load(given, target="Region"))
     same(load(clean.set_index("Sample").T, target="Region", orientation="columns"))
 
@@ -86,15 +78,11 @@ def test_ods(clean, same, tmp_path):
         kind = f'"float" office:value="{value}"' if isinstance(value, float) else '"string"'
         return f"<table:table-cell office:value-type={kind}><text:p>{value}</text:p></table:table-cell>"
 
-    rows = "".join(
-        f"<table:table-row>{''.join(map(cell, r))}</table:table-row>" for r in [clean, *clean.values]
-    )
+    rows = "".join(f"<table:table-row>{''.join(map(cell, r))}</table:table-row>" for r in [clean, *clean.values])
     with zipfile.ZipFile(tmp_path / "t.ods", "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest/>")
-        book.writestr(
-            "content.xml", f'<office:body><table:table table:name="a">{rows}</table:table></office:body>'
-        )
+        book.writestr("content.xml", f'<office:body><table:table table:name="a">{rows}</table:table></office:body>')
     same(load(tmp_path / "t.ods", target="Region"))
 
 

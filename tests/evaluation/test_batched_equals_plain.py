@@ -74,9 +74,7 @@ cases = pytest.mark.parametrize(("shape", "names"), CASES, ids=lambda value: "-"
 
 
 def run(data, names, **config):
-    return synthetic.cell(
-        data, **dict(zip(("selector", "reducer", "classifier"), names, strict=True)), **config
-    )
+    return synthetic.cell(data, **dict(zip(("selector", "reducer", "classifier"), names, strict=True)), **config)
 
 
 @cases
@@ -133,14 +131,10 @@ def test_importance(names, scheme):
     tests = blind_folds(data, scheme)[1]
 
     def score(X):
-        return plain.balanced_accuracy(
-            data.y[np.concatenate(tests)], looped(names, data, data.y, tests, X).argmax(1)
-        )
+        return plain.balanced_accuracy(data.y[np.concatenate(tests)], looped(names, data, data.y, tests, X).argmax(1))
 
     donors = stream(42, "importance").random((3, len(data.y))).argsort(axis=1)
-    drops = [
-        [score(np.where(np.arange(4) == j, data.X[order], data.X)) for j in range(4)] for order in donors
-    ]
+    drops = [[score(np.where(np.arange(4) == j, data.X[order], data.X)) for j in range(4)] for order in donors]
     drops = score(data.X) - np.array(drops)
     assert_allclose(table["median"], np.median(drops, axis=0), atol=1e-12)
     assert_allclose(table["iqr"], np.subtract(*np.percentile(drops, [75, 25], axis=0)), atol=1e-12)
@@ -183,9 +177,7 @@ def test_regressors(shape):
             known, new = plain.autoscale(np.delete(data.X, test, axis=0), data.X[test])
             target = np.delete(y, test)
             found = (
-                plain.pls(known, target[:, None], new, 5)
-                if model is None
-                else model.fit(known, target).predict(new)
+                plain.pls(known, target[:, None], new, 5) if model is None else model.fit(known, target).predict(new)
             )
             wanted += found.ravel().tolist()
         table = cell.tables["predictions"]
@@ -210,16 +202,12 @@ def test_gaps_are_filled_from_the_training_rows():
     censored = np.zeros(data.X.shape, dtype=bool)
     censored[[3, 9], 1] = True
     data.X[[3, 9], 1] = data.X[[0, 4, 11], 2] = np.nan
-    cell = synthetic.cell(
-        cb.Dataset(data.X, data.y, samples=data.samples, censored=censored), classifier="lda"
-    )
+    cell = synthetic.cell(cb.Dataset(data.X, data.y, samples=data.samples, censored=censored), classifier="lda")
     for row, scores in enumerate(synthetic.scores(cell)):
         known = np.delete(data.X, row, axis=0)
         filled = np.where(censored, np.nanmin(known, axis=0) / 2, np.nanmedian(known, axis=0))
         X = np.where(np.isnan(data.X), filled, data.X)
-        assert_allclose(
-            scores, plain.lda(np.delete(X, row, axis=0), np.delete(data.y, row), X[[row]], 2)[0], atol=1e-8
-        )
+        assert_allclose(scores, plain.lda(np.delete(X, row, axis=0), np.delete(data.y, row), X[[row]], 2)[0], atol=1e-8)
 
 
 @pytest.mark.parametrize(("preprocess", "gap"), [("snv", True), ("msc+savgol1", False)])
@@ -227,9 +215,7 @@ def test_gaps_are_filled_from_the_training_rows():
 def test_bands_are_permuted_after_preprocessing_that_learns(preprocess, gap, classifier):
     random, axis, y = np.random.default_rng(0), np.arange(80.0), np.arange(40) % 2
     peaks = 5 * np.exp(-(((axis - 20) / 9) ** 2)) + 0.3 * y[:, None] * np.exp(-((axis - 60.5) ** 2))
-    X = (peaks + random.normal(0, 0.01, (40, 80))) * random.uniform(0.5, 2, (40, 1)) + random.normal(
-        0, 3, (40, 1)
-    )
+    X = (peaks + random.normal(0, 0.01, (40, 80))) * random.uniform(0.5, 2, (40, 1)) + random.normal(0, 3, (40, 1))
     if gap:
         X[3, 0] = np.nan
     config = {"preprocess": preprocess, "scale": "center", "classifier": classifier, "importance": 5}

@@ -12,9 +12,7 @@ from tests import synthetic
 @pytest.mark.parametrize("shape", ["tall", "unbalanced"])
 def test_each_splits_metrics_equal_scikit_learns(shape, classifier):
     data = synthetic.dataset(shape, signal=0.7)
-    cell = synthetic.cell(
-        data, classifier=classifier, validation="holdout", overrides=["validation.repeats=6"]
-    )
+    cell = synthetic.cell(data, classifier=classifier, validation="holdout", overrides=["validation.repeats=6"])
     for split, rows in cell.tables["predictions"].groupby("split"):
         true, predicted = rows["true"], rows["predicted"]
         wanted = {
@@ -23,9 +21,7 @@ def test_each_splits_metrics_equal_scikit_learns(shape, classifier):
             "kappa": sk.cohen_kappa_score(true, predicted),
             "mcc": sk.matthews_corrcoef(true, predicted) if predicted.nunique() > 1 else np.nan,
             "f1": sk.f1_score(true, predicted, average="macro"),
-            "auc": np.mean(
-                [sk.roc_auc_score(true == name, rows[f"score/{name}"]) for name in cell.info.classes]
-            ),
+            "auc": np.mean([sk.roc_auc_score(true == name, rows[f"score/{name}"]) for name in cell.info.classes]),
         }
         assert_allclose(cell.tables["splits"].loc[split, list(wanted)], list(wanted.values()), atol=1e-12)
     assert_allclose([cell.metrics[name] for name in wanted], cell.tables["splits"][list(wanted)].mean())

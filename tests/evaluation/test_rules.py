@@ -49,17 +49,13 @@ def test_1_only_training_rows_teach(config):
     data = with_fixed_split(synthetic.dataset("tall"))
     altered = data.X.copy()
     altered[1:6] = altered[1:6] * 3 - 500
-    before, after = (
-        synthetic.cell(d, validation="predefined", **config) for d in (data, replace(data, X=altered))
-    )
+    before, after = (synthetic.cell(d, validation="predefined", **config) for d in (data, replace(data, X=altered)))
     assert_allclose(synthetic.scores(after)[0], synthetic.scores(before)[0], atol=1e-9)
 
 
 def test_1_selection_on_noise_scores_near_chance():
     sets = [replace(noise(seed, sizes=(14, 14)), name=str(seed)) for seed in range(40)]
-    table = synthetic.sweep(
-        sets, selector="anova", classifier="lda", audit=True, overrides=["selector.k=3"]
-    ).table
+    table = synthetic.sweep(sets, selector="anova", classifier="lda", audit=True, overrides=["selector.k=3"]).table
     assert table["accuracy"].mean() < 0.56
     assert table["audit/all_rows/balanced_accuracy"].mean() > 0.66
 
@@ -71,8 +67,7 @@ def test_2_a_held_out_row_gives_only_its_variables(config, validation):
     y, block = data.y.copy(), data.reference.copy()
     y[0], block.iloc[0] = 1 - y[0], 1e6
     before, after = (
-        synthetic.cell(d, validation=validation, **config)
-        for d in (data, replace(data, y=y, reference=block))
+        synthetic.cell(d, validation=validation, **config) for d in (data, replace(data, y=y, reference=block))
     )
     assert_array_equal(synthetic.scores(after)[0], synthetic.scores(before)[0])
 
@@ -196,9 +191,7 @@ def test_6_p_counts_the_real_labels_and_ties():
 def test_6_permutations_respect_groups_and_depend_on_their_number_alone():
     groups = np.repeat(np.arange(12), 3)
     y = np.r_[np.repeat(np.arange(8) % 3, 3), np.tile([0, 1, 2], 4)]
-    data = cb.Dataset(
-        np.random.default_rng(0).normal(size=(36, 2)), y, groups=groups, samples=np.arange(100, 136)
-    )
+    data = cb.Dataset(np.random.default_rng(0).normal(size=(36, 2)), y, groups=groups, samples=np.arange(100, 136))
     inputs = Inputs.of(prepare(data, regression=False), (), 7)
     labels = permuted(inputs, range(50))
     assert_array_equal(labels[0], y)
@@ -211,9 +204,7 @@ def test_6_permutations_respect_groups_and_depend_on_their_number_alone():
     assert len(np.unique(mixed, axis=0)) > 40
 
 
-@pytest.mark.parametrize(
-    "classifier", ["lda", "lda_shrinkage", "plsda", "plsda_weighted", "knn", "svm", "cart"]
-)
+@pytest.mark.parametrize("classifier", ["lda", "lda_shrinkage", "plsda", "plsda_weighted", "knn", "svm", "cart"])
 def test_6_a_class_that_did_not_train_is_never_predicted(classifier):
     data = synthetic.dataset("unbalanced")
     data = replace(data, metadata=pd.DataFrame({"split": np.where(data.y == 2, "test", "train")}))

@@ -74,9 +74,7 @@ def test_sparse_output_and_pairwise_scores():
 def test_class_weights_in_a_search_go_by_label():
     data = synthetic.dataset("grouped")
     search = GridSearchCV(SVC(C=0.01), {"class_weight": [{2: 100}]}, cv=2)
-    assert set(predicted(synthetic.cell(replace(data, y=data.y + 1), classifier=search, **TWO_SPLITS))) == {
-        "2"
-    }
+    assert set(predicted(synthetic.cell(replace(data, y=data.y + 1), classifier=search, **TWO_SPLITS))) == {"2"}
 
 
 class Searched(GridSearchCV):
@@ -103,9 +101,7 @@ class Choosy(DummyClassifier):
 
 
 def test_trouble_in_the_label_blind_folds_leaves_the_validation_standing():
-    cell = synthetic.cell(
-        synthetic.dataset(), classifier=Choosy(), permutations=9, importance=2, **TWO_SPLITS
-    )
+    cell = synthetic.cell(synthetic.dataset(), classifier=Choosy(), permutations=9, importance=2, **TWO_SPLITS)
     assert cell.metrics["balanced_accuracy"] == 0.5
     assert np.isnan(cell.metrics["permutation_p"])
     assert ["not this many rows" in note for note in cell.notes] == [True, True]

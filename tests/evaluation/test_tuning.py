@@ -59,10 +59,7 @@ def test_equals_grid_search_in_the_same_folds(config, steps, space):
     groups, table = prepare(data, regression=False).groups, cell.tables["predictions"]
     for split, test in enumerate(synthetic.held_out(cell)):
         search = searched(steps, space, data.X, data.y, groups, test)
-        assert (
-            table[table["split"] == split]["predicted"].astype(int).tolist()
-            == search.predict(data.X[test]).tolist()
-        )
+        assert table[table["split"] == split]["predicted"].astype(int).tolist() == search.predict(data.X[test]).tolist()
         chosen = cell.tables["tuning"].iloc[split]
         assert {key: chosen[key.replace("__", ".")] for key in space} == search.best_params_
 
@@ -70,16 +67,15 @@ def test_equals_grid_search_in_the_same_folds(config, steps, space):
 def test_a_permutation_repeats_the_tuning():
     data, space = synthetic.dataset("grouped", signal=0.6), {"classifier__n_components": [1, 2, 5]}
     tune = ["tune.classifier.n_components=1,2,5", "validation.repeats=1"]
-    null = synthetic.cell(
-        data, classifier="plsda", validation="holdout", permutations=30, overrides=tune
-    ).tables["null"]
+    null = synthetic.cell(data, classifier="plsda", validation="holdout", permutations=30, overrides=tune).tables[
+        "null"
+    ]
     problem = prepare(data, regression=False)
     tests = splits.blind(splits.Splits((), 1), problem.groups, 42).tests
     for number in (3, 30):
         [y] = permuted(Inputs.of(problem, (), 42), range(number, number + 1))
         found = [
-            searched([("classifier", PLSDA())], space, data.X, y, problem.groups, t).predict(data.X[t])
-            for t in tests
+            searched([("classifier", PLSDA())], space, data.X, y, problem.groups, t).predict(data.X[t]) for t in tests
         ]
         wanted = plain.balanced_accuracy(y[np.concatenate(tests)], np.concatenate(found))
         assert null["balanced_accuracy"][number] == pytest.approx(wanted)
@@ -91,9 +87,7 @@ def test_auto_takes_the_fewest_components_within_one_standard_error():
     data = cb.Dataset(base.X, y, samples=base.samples)
     config = ["regressor.n_components=auto", "validation.repeats=2"]
     cell = synthetic.cell(data, regressor="pls", validation="holdout", overrides=config)
-    for test, chosen in zip(
-        synthetic.held_out(cell), cell.tables["tuning"]["regressor.n_components"], strict=True
-    ):
+    for test, chosen in zip(synthetic.held_out(cell), cell.tables["tuning"]["regressor.n_components"], strict=True):
         train, cv = inner_folds(np.arange(40), test)
         scoring = {"cv": cv, "scoring": "neg_root_mean_squared_error"}
         errors = -np.array(
@@ -106,9 +100,7 @@ def test_auto_takes_the_fewest_components_within_one_standard_error():
 def test_tuning_on_noise_scores_near_chance():
     sets = [replace(synthetic.dataset("wide", seed, 0, (15, 15)), name=str(seed)) for seed in range(25)]
     config = ["tune.selector.k=1,2,4,8,16", "tune.classifier.n_components=1,2,3", "validation.repeats=1"]
-    table = synthetic.sweep(
-        sets, selector="anova", classifier="plsda", validation="kfold", overrides=config
-    ).table
+    table = synthetic.sweep(sets, selector="anova", classifier="plsda", validation="kfold", overrides=config).table
     assert_allclose(table["balanced_accuracy"].mean(), 0.5, atol=0.06)
 
 

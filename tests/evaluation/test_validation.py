@@ -46,9 +46,7 @@ def test_venetian_blinds_deal_the_rows_in_order_of_the_target():
 
 def test_folds_are_stratified_and_capped():
     problem = prepare(synthetic.dataset("tall"), False)
-    assert [np.bincount(problem.y[t]).tolist() for t in validation.KFold(5, 2).split(problem, 0).tests] == [
-        [6, 5]
-    ] * 10
+    assert [np.bincount(problem.y[t]).tolist() for t in validation.KFold(5, 2).split(problem, 0).tests] == [[6, 5]] * 10
     few = validation.KFold(5, 1).split(prepare(synthetic.dataset(sizes=(4, 4)), False), 0)
     assert len(few.tests) == 4
     assert "4 folds" in few.notes[0]
@@ -79,17 +77,13 @@ def test_the_published_split_of_the_coffees():
 
 def test_an_external_file_is_the_test_set(tmp_path):
     data = synthetic.dataset("tall")
-    table = pd.DataFrame(data.X, columns=list("ABCDEF")).assign(
-        sample=data.samples, kind=np.array(["x", "y"])[data.y]
-    )
+    table = pd.DataFrame(data.X, columns=list("ABCDEF")).assign(sample=data.samples, kind=np.array(["x", "y"])[data.y])
     table[:40].to_csv(tmp_path / "train.csv", index=False)
     table[40:].iloc[:, ::-1].to_csv(tmp_path / "test.csv", index=False)
     both = cb.load(tmp_path / "train.csv", target="kind", test=tmp_path / "test.csv")
     [cell] = cb.benchmark(both, classifier="lda", permutations=0, track=False).cells
     assert cell.info.axes["validation"] == "external"
-    np.testing.assert_allclose(
-        synthetic.scores(cell), plain.lda(data.X[:40], data.y[:40], data.X[40:], 2), atol=1e-8
-    )
+    np.testing.assert_allclose(synthetic.scores(cell), plain.lda(data.X[:40], data.y[:40], data.X[40:], 2), atol=1e-8)
 
 
 def test_a_batch_that_explains_the_classes_is_exposed():

@@ -47,13 +47,7 @@ class Gated(GaussianNB):
         return super().fit(X, y)
 '''
 # `gated` claims to be slow, so that workers are started. It is computed last.
-SWEEP = [
-    "classifier=lda,knn,gated",
-    "validation.repeats=60",
-    "permutations=3",
-    "importance=0",
-    "figures=none",
-]
+SWEEP = ["classifier=lda,knn,gated", "validation.repeats=60", "permutations=3", "importance=0", "figures=none"]
 
 
 def wait_for(condition, seconds=180):
@@ -166,9 +160,7 @@ class Lab:
         if not (file := self.folder / store / "mlflow.db").exists():
             return set()
         with closing(sqlite3.connect(file, timeout=60)) as database:
-            return {
-                run for (run,) in database.execute("SELECT run_uuid FROM runs WHERE deleted_time IS NULL")
-            }
+            return {run for (run,) in database.execute("SELECT run_uuid FROM runs WHERE deleted_time IS NULL")}
 
     def results(self):
         results = pd.read_csv(self.folder / "out/results.csv", dtype=str).drop(columns="run_id")

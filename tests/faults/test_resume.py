@@ -21,9 +21,7 @@ def test_only_what_is_missing_failed_or_stale_is_computed(lab):
     assert reused(lab) == 2
     assert reused(lab, "classifier=cart,gated,knn,lda", "report=true") == 3
     assert len(Store(lab.folder / "mlruns").sweeps("chemobench")[-1].cells) == 4
-    pages = [
-        page.read_text() for page in lab.folder.glob("mlruns/artifacts/*/*/artifacts/report/report.html")
-    ]
+    pages = [page.read_text() for page in lab.folder.glob("mlruns/artifacts/*/*/artifacts/report/report.html")]
     assert [all(name in page for name in ("cart", "gated", "knn", "lda")) for page in pages] == [True]
     (lab.folder / "own/smoothing.py").write_text("def amount():\n    return 0.01\n")
     assert reused(lab) == 2

@@ -34,15 +34,11 @@ def test_lda_fit(name):
 
 
 @pytest.mark.parametrize("scale", ["autoscale", "none"])
-@pytest.mark.parametrize(
-    ("priors", "key"), [("proportional", "loo_refit"), ("equal", "loo_cv_true_equal_prior")]
-)
+@pytest.mark.parametrize(("priors", "key"), [("proportional", "loo_refit"), ("equal", "loo_cv_true_equal_prior")])
 @pytest.mark.parametrize("name", SMALL)
 def test_lda_leave_one_out(name, priors, key, scale):
     (X, y, _), r = inputs(name), expected("lda")[name]
-    cell = synthetic.cell(
-        as_in_r(X, y), classifier="lda", scale=scale, overrides=[f"classifier.priors={priors}"]
-    )
+    cell = synthetic.cell(as_in_r(X, y), classifier="lda", scale=scale, overrides=[f"classifier.priors={priors}"])
     table = cell.tables["predictions"]
     close(table[[f"score/{level}" for level in r["levels"]]], r[key]["posterior"])
     assert table["predicted"].tolist() == r[key]["class"]
@@ -56,26 +52,15 @@ def test_confusion_statistics(name):
     metrics = synthetic.cell(as_in_r(X, y), classifier="lda").metrics
     overall = {"accuracy": "Accuracy", "kappa": "Kappa", "accuracy_p": "AccuracyPValue"}
     overall |= {"accuracy_ci_low": "AccuracyLower", "accuracy_ci_high": "AccuracyUpper"}
-    assert_allclose(
-        [metrics[ours] for ours in overall], [r["overall"][caret] for caret in overall.values()], 1e-8
-    )
-    per_class = [
-        "Sensitivity",
-        "Specificity",
-        "Precision",
-        "Prevalence",
-        "Detection Prevalence",
-        "Balanced Accuracy",
-    ]
+    assert_allclose([metrics[ours] for ours in overall], [r["overall"][caret] for caret in overall.values()], 1e-8)
+    per_class = ["Sensitivity", "Specificity", "Precision", "Prevalence", "Detection Prevalence", "Balanced Accuracy"]
     for level, caret in ({r["positive"]: r["byClass"]} if "positive" in r else r["byClass"]).items():
         ours = [metrics[f"{title.lower().replace(' ', '_')}/{level}"] for title in per_class]
         close(ours, np.array([caret[title] for title in per_class], dtype=float))
 
 
 def check_plsda(X, y, r):
-    results = synthetic.sweep(
-        as_in_r(X, y), classifier="plsda", overrides=["classifier.n_components=range(1,6)"]
-    )
+    results = synthetic.sweep(as_in_r(X, y), classifier="plsda", overrides=["classifier.n_components=range(1,6)"])
     scaled = VariableScaler().fit_transform(X)
     for k, cell in enumerate(results.cells):
         table = cell.tables["predictions"]

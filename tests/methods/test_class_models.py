@@ -11,11 +11,7 @@ from chemobench.evaluation import splits
 from tests import plain, reference, synthetic
 
 WINE = cb.load("wine")
-MODELS = {
-    "jm": methods.SIMCA(),
-    "ddmoments": methods.DDSIMCA(),
-    "ddrobust": methods.DDSIMCA(estimates="robust"),
-}
+MODELS = {"jm": methods.SIMCA(), "ddmoments": methods.DDSIMCA(), "ddrobust": methods.DDSIMCA(estimates="robust")}
 FEW = {"validation": "holdout", "validation.repeats": 4}
 
 
@@ -45,9 +41,7 @@ def test_wide_data_match_mdatools(limits, shared):
 def test_the_detector_learns_its_target_class_alone():
     own = WINE.y == WINE.y[0]
     named = methods.DDSIMCA(target_class=WINE.y[0]).fit(WINE.X, WINE.y)
-    np.testing.assert_array_equal(
-        named.score_samples(WINE.X), methods.DDSIMCA().fit(WINE.X[own]).score_samples(WINE.X)
-    )
+    np.testing.assert_array_equal(named.score_samples(WINE.X), methods.DDSIMCA().fit(WINE.X[own]).score_samples(WINE.X))
 
 
 def test_ddsimca_keeps_its_promise_on_normal_data():
@@ -64,9 +58,7 @@ def test_a_sweep_scales_and_fits_each_class_on_its_own_training_rows(name):
     for test in synthetic.held_out(result):
         train = ~np.isin(np.arange(len(data.y)), test)
         own = [plain.autoscale(data.X[train & (data.y == k)], data.X[test]) for k in range(3)]
-        wanted.append(
-            np.transpose([getattr(methods, name.upper())().fit(a).decision_function(b) for a, b in own])
-        )
+        wanted.append(np.transpose([getattr(methods, name.upper())().fit(a).decision_function(b) for a, b in own]))
     np.testing.assert_allclose(synthetic.scores(result), np.concatenate(wanted), rtol=1e-7)
     table, accepts = result.tables["predictions"], (np.concatenate(wanted) >= 0).sum(axis=1)
     np.testing.assert_array_equal(table["predicted"] == "(none)", accepts == 0)
@@ -95,9 +87,7 @@ def test_foreign_rows_change_no_model_tuned_or_not(name, validation):
     data = synthetic.dataset("wide", sizes=(14, 6), axis=np.arange(60))
     X = np.where(data.y[:, None] == 0, data.X, data.X[:, ::-1] * 3)
     config = {"classifier": name, "classifier.target_class": "0", "classifier.n_components": [2, "auto"]}
-    sweeps = [
-        synthetic.sweep(one, preprocess="msc", **config, **validation) for one in (data, replace(data, X=X))
-    ]
+    sweeps = [synthetic.sweep(one, preprocess="msc", **config, **validation) for one in (data, replace(data, X=X))]
     for before, after in zip(*(sweep.cells for sweep in sweeps), strict=True):
         own = before.tables["predictions"]["true"] == "0"
         np.testing.assert_allclose(synthetic.scores(after)[own], synthetic.scores(before)[own], rtol=1e-7)
@@ -116,9 +106,7 @@ def test_tuning_takes_the_most_complex_model_whose_sensitivity_is_closest():
             for a, b, c in zip(inner.train, inner.test, inner.valid, strict=True)
         ]
         gaps = {
-            k: abs(
-                np.mean(np.concatenate([methods.DDSIMCA(k).fit(a).predict(b) for a, b in parts]) == 1) - 0.95
-            )
+            k: abs(np.mean(np.concatenate([methods.DDSIMCA(k).fit(a).predict(b) for a, b in parts]) == 1) - 0.95)
             for k in range(10, 0, -1)
         }
         assert count == min(gaps, key=gaps.get)

@@ -21,17 +21,12 @@ QUICK = ["jobs=1", "permutations=0", "importance=0", "validation.repeats=3"]
 def test_the_methods_page_names_every_option():
     page = (ROOT / "docs" / "methods.md").read_text(encoding="utf-8")
     assert [
-        name
-        for axis in (*STEP_AXES, *MODEL_AXES)
-        for name in Catalog().files(axis)
-        if f"`{name}`" not in page
+        name for axis in (*STEP_AXES, *MODEL_AXES) for name in Catalog().files(axis) if f"`{name}`" not in page
     ] == []
 
 
 def test_the_page_shows_the_example_folder_as_it_is():
-    files = [
-        path for path in (ROOT / "examples" / "own_folder").rglob("*") if path.suffix in (".py", ".yaml")
-    ]
+    files = [path for path in (ROOT / "examples" / "own_folder").rglob("*") if path.suffix in (".py", ".yaml")]
     assert len(files) == 5
     assert [path.name for path in files if path.read_text(encoding="utf-8") not in EXTENDING] == []
 
@@ -61,9 +56,7 @@ def experiment(name, data=None):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("data", "metric", "good"), [(None, "r2", 0.95), ("coffee_species", "accuracy", 0.9)]
-)
+@pytest.mark.parametrize(("data", "metric", "good"), [(None, "r2", 0.95), ("coffee_species", "accuracy", 0.9)])
 def test_the_spectra_experiment_suits_a_number_and_classes(data, metric, good):
     table = experiment("spectra", data)
     assert set(table["status"]) == {"ok"}

@@ -85,9 +85,7 @@ def test_sparse_plsda_matches_a_plain_loop(name, keep):
 def test_sparse_plsda_that_keeps_everything_is_plsda():
     X, y = scaled("oil")
     dense = methods.PLSDA().fit(X, y).decision_function(X)
-    np.testing.assert_allclose(
-        methods.SparsePLSDA(keep=1.0).fit(X, y).decision_function(X), dense, atol=1e-10
-    )
+    np.testing.assert_allclose(methods.SparsePLSDA(keep=1.0).fit(X, y).decision_function(X), dense, atol=1e-10)
 
 
 def test_copies_of_the_best_variable_do_not_cancel():
@@ -131,9 +129,7 @@ def test_interval_errors_match_scikit_learn():
         part, held = X[:, intervals == number], fold == k
         fit = PLSRegression(3, scale=False).fit(part[~held], y[~held])
         wanted[number] += ((fit.predict(part[held]) - y[held]) ** 2).sum()
-    found = relevance.interval_errors(
-        Batch.single(X, y), intervals[None, None, None], fold[None, None, None], 3
-    )
+    found = relevance.interval_errors(Batch.single(X, y), intervals[None, None, None], fold[None, None, None], 3)
     np.testing.assert_allclose(found.ravel(), wanted, rtol=1e-7)
 
 
@@ -150,11 +146,7 @@ def test_interval_pls_is_not_fooled_by_replicates(model):
 
     def signal_frequency(groups):
         result = synthetic.cell(
-            replace(data, groups=groups),
-            selector="interval_pls",
-            validation="kfold",
-            overrides=overrides,
-            **model,
+            replace(data, groups=groups), selector="interval_pls", validation="kfold", overrides=overrides, **model
         )
         return result.tables["selection"]["frequency"].iloc[-1]
 

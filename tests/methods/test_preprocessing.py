@@ -33,9 +33,7 @@ def spectra(X=SPECTRA):
     ("name", "key"), [("savgol", "smooth"), ("savgol1", "first_derivative"), ("savgol2", "second_derivative")]
 )
 def test_savitzky_golay_matches_r(name, key):
-    np.testing.assert_allclose(
-        corrected(name, new=SPECTRA[:3]), reference.expected("savgol")[key], atol=1e-10
-    )
+    np.testing.assert_allclose(corrected(name, new=SPECTRA[:3]), reference.expected("savgol")[key], atol=1e-10)
 
 
 @pytest.mark.parametrize(
@@ -91,9 +89,7 @@ def test_pqn_matches_a_plain_loop_and_undoes_dilution_despite_a_large_peak():
 
 def test_log_leaves_alone_what_was_not_positive_and_floors_new_values():
     train, new = np.array([[2.0, -1, 0], [8, 3, 5]]), np.array([[4.0, 2, 2], [0, -2, 0], [0.5, 1, 1]])
-    np.testing.assert_allclose(
-        corrected("log", train, new), np.column_stack([np.log([4, 1, 0.5]), new[:, 1:]])
-    )
+    np.testing.assert_allclose(corrected("log", train, new), np.column_stack([np.log([4, 1, 0.5]), new[:, 1:]]))
 
 
 def test_clr_is_the_log_over_the_geometric_mean():

@@ -36,15 +36,11 @@ def test_a_copied_variable_leaves_once():
 def test_anova_of_a_number_is_the_correlation_test():
     X = np.random.default_rng(0).normal(size=(30, 200))
     y = X[:, :3].sum(axis=1)
-    assert np.array_equal(
-        ANOVASelector().fit(X, y).get_support(), stats.pearsonr(X.T, y[None], axis=1).pvalue < 0.05
-    )
+    assert np.array_equal(ANOVASelector().fit(X, y).get_support(), stats.pearsonr(X.T, y[None], axis=1).pvalue < 0.05)
 
 
 def test_a_selector_that_keeps_nothing_keeps_its_best_variable_and_is_counted():
-    cell = synthetic.cell(
-        synthetic.dataset(), selector="anova", classifier="lda", overrides=["selector.alpha=0"]
-    )
+    cell = synthetic.cell(synthetic.dataset(), selector="anova", classifier="lda", overrides=["selector.alpha=0"])
     assert (cell.metrics["selector_fallbacks"], cell.metrics["selected"]) == (55, 1)
 
 

@@ -20,9 +20,7 @@ def named(path):
 
 def assert_predicts(model, file):
     found = model.predict(cb.load(model.about["dataset"]).X[::20] * 1.01)
-    pd.testing.assert_frame_equal(
-        found, pd.read_csv(file, dtype={"sample": str}), check_dtype=False, rtol=1e-6
-    )
+    pd.testing.assert_frame_equal(found, pd.read_csv(file, dtype={"sample": str}), check_dtype=False, rtol=1e-6)
 
 
 @pytest.mark.parametrize("file", sorted(STORED.glob("*/*.skops")), ids=named)
@@ -44,9 +42,7 @@ def test_a_store_is_opened_reported_on_and_fitted_from(file, tmp_path):
         ("regression", "ok"),
     ]
     [pls] = [cell for cell in cells if cell.info.task == "regression"]
-    errors = (
-        pls.tables["predictions"].eval("(true - predicted) ** 2").groupby(pls.tables["predictions"]["split"])
-    )
+    errors = pls.tables["predictions"].eval("(true - predicted) ** 2").groupby(pls.tables["predictions"]["split"])
     assert pls.metrics["rmse"] == pytest.approx((errors.mean() ** 0.5).mean())
     report(store=str(tmp_path / "mlruns"), out=tmp_path / "report")
     page = (tmp_path / "report/report.html").read_text()

@@ -35,18 +35,14 @@ def cell(
     code = group % g
     split, row = _held_out(code, group, splits, np.random.default_rng(seed))
     noise = rng.normal(size=(groups, g))[group[row]] + 0.3 * rng.normal(size=(len(row), g))
-    predictions = pd.DataFrame(
-        {"split": split, "row": row, "sample": [f"s{i}" for i in row], "group": group[row]}
-    )
+    predictions = pd.DataFrame({"split": split, "row": row, "sample": [f"s{i}" for i in row], "group": group[row]})
     part = split if splits else 0 * split
     scores = skill * np.eye(g)[code[row]] + noise
     tables, by_class = {"predictions": predictions}, {}
     if task == "regression":
         true = np.linspace(1, 20, groups)[group[row]]
         predictions[["true", "predicted"]] = np.c_[true, true + noise[:, 0] / skill]
-        by_split = metrics.regression_metrics(
-            true, predictions["predicted"].to_numpy(), np.eye(part.max() + 1)[part].T
-        )
+        by_split = metrics.regression_metrics(true, predictions["predicted"].to_numpy(), np.eye(part.max() + 1)[part].T)
     else:
         names = np.array(classes)
         called = names[scores.argmax(axis=1)]
@@ -69,36 +65,22 @@ def cell(
 
     values = {key: float(metrics.mean_defined(series)) for key, series in by_split.items()}
     values |= {f"calibration/{key}": value for key, value in values.items()}
-    values |= {
-        f"{key}/{label}": v for key, each in by_class.items() for label, v in zip(classes, each, strict=True)
-    }
+    values |= {f"{key}/{label}": v for key, each in by_class.items() for label, v in zip(classes, each, strict=True)}
     if splits:
         n_test = np.bincount(split)
-        tables["splits"] = pd.DataFrame(
-            {"split": range(splits), "n_train": n - n_test, "n_test": n_test, **by_split}
-        )
+        tables["splits"] = pd.DataFrame({"split": range(splits), "n_train": n - n_test, "n_test": n_test, **by_split})
         for key, series in by_split.items():
             ends = metrics.corrected_interval(series, n_test[0] / (n - n_test[0]))
             values[f"{key}_ci_low"], values[f"{key}_ci_high"] = map(float, ends)
     if permutations and task != "class_modelling":
         main = MAIN_METRIC[task]
-        null = (
-            rng.normal(6, 0.3, permutations)
-            if task == "regression"
-            else rng.binomial(n, 1 / g, permutations) / n
-        )
+        null = rng.normal(6, 0.3, permutations) if task == "regression" else rng.binomial(n, 1 / g, permutations) / n
         tables["null"] = pd.DataFrame({"permutation": range(permutations + 1), main: [values[main], *null]})
         beaten = (null <= values[main] if task == "regression" else null >= values[main]).sum()
         values |= {"permutation_p": (beaten + 1) / (permutations + 1), "permutations": permutations}
 
     validation = "holdout" if splits else "loo"
-    axes = {
-        "preprocess": "none",
-        "scale": "autoscale",
-        "selector": "none",
-        "reducer": reducer,
-        "model": model,
-    }
+    axes = {"preprocess": "none", "scale": "autoscale", "selector": "none", "reducer": reducer, "model": model}
     fields = {
         "id": f"{zlib.crc32(name.encode()):08x}",
         "target": "origin",
@@ -106,12 +88,7 @@ def cell(
         "overrides": overrides or {},
         "parameters": overrides or {},
         "settings": {"seed": seed},
-        "grid": {
-            "dataset": {"source": dataset},
-            "reducer": reducer,
-            "classifier": model,
-            **(overrides or {}),
-        },
+        "grid": {"dataset": {"source": dataset}, "reducer": reducer, "classifier": model, **(overrides or {})},
         "classes": () if task == "regression" else tuple(classes),
         "n_samples": n,
         "n_groups": groups,
@@ -121,9 +98,7 @@ def cell(
         "scheme": "repeated" if splits else "one_pass",
         "versions": {"numpy": np.__version__},
     }
-    return CellResult(
-        CellInfo(dataset=dataset, task=task, **{**fields, **info}), metrics=values, tables=tables
-    )
+    return CellResult(CellInfo(dataset=dataset, task=task, **{**fields, **info}), metrics=values, tables=tables)
 
 
 def _held_out(code, group, splits, rng):
@@ -131,9 +106,7 @@ def _held_out(code, group, splits, rng):
         return group, np.arange(len(group))
     members = [np.unique(group[code == k]) for k in np.unique(code)]
     rows = [
-        np.flatnonzero(
-            np.isin(group, np.concatenate([rng.permutation(m)[: max(1, len(m) // 4)] for m in members]))
-        )
+        np.flatnonzero(np.isin(group, np.concatenate([rng.permutation(m)[: max(1, len(m) // 4)] for m in members])))
         for _ in range(splits)
     ]
     return np.repeat(np.arange(splits), [len(r) for r in rows]), np.concatenate(rows)

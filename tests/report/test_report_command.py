@@ -60,15 +60,9 @@ def test_the_experiment_file_repeats_exactly_the_cells(tmp_path):
     common = {**QUICK, "track": False, "seed": 7}
     grid = ["reducer.n_components=2,3", "classifier.n_components=auto", "validation.repeats=3"]
     wide = cb.benchmark(
-        ["wine", "olive_italy"],
-        reducer=["none", "pca"],
-        classifier=["lda", "plsda"],
-        overrides=grid,
-        **common,
+        ["wine", "olive_italy"], reducer=["none", "pca"], classifier=["lda", "plsda"], overrides=grid, **common
     )
-    chain = cb.benchmark(
-        "wine", selector="anova+vif", classifier="lda", validation="venetian_blinds", **common
-    )
+    chain = cb.benchmark("wine", selector="anova+vif", classifier="lda", validation="venetian_blinds", **common)
     cells = [*wide.cells[1:], *chain.cells]  # no longer a full grid
     path = tmp_path / "experiment.yaml"
     path.write_bytes(experiment_yaml(cells, []))
@@ -82,7 +76,4 @@ def test_the_command_given_for_leave_one_out_tests_the_same_pipelines(tmp_path):
     path = tmp_path / "experiment.yaml"
     path.write_bytes(experiment_yaml(results.cells, [results.record]))
     again = cb.benchmark(experiment=path, overrides=["validation=holdout"], track=False, jobs=1)
-    assert [(c.info.axes["model"], c.info.scheme) for c in again.cells] == [
-        ("lda", "repeated"),
-        ("knn", "repeated"),
-    ]
+    assert [(c.info.axes["model"], c.info.scheme) for c in again.cells] == [("lda", "repeated"), ("knn", "repeated")]

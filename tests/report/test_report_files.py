@@ -48,9 +48,7 @@ def test_every_table_and_figure_is_exported(files):
         assert image.info["dpi"][0] == pytest.approx(300, abs=0.01)
         assert image.width in (1050, 2160)
     header = next(csv.reader(io.StringIO(files["comparisons.csv"].decode())))
-    assert (
-        ", ".join(header) == "dataset, cell_a, cell_b, metric, difference, ci_low, ci_high, p, p_holm, test"
-    )
+    assert ", ".join(header) == "dataset, cell_a, cell_b, metric, difference, ci_low, ci_high, p, p_holm, test"
 
 
 def test_labels_stay_text_in_spreadsheets(files):
@@ -96,9 +94,7 @@ def test_the_page_loads_offline_and_sorts(files, tmp_path):
 @pytest.mark.skipif(not all(map(shutil.which, ("pdflatex", "bibtex", "pdftotext"))), reason="needs LaTeX")
 def test_the_latex_compiles_and_keeps_labels(files, tmp_path):
     signs = "".join(map(chr, [*range(32, 0x250), *range(0x370, 0x460), *range(0x2010, 0x20B0), 0x1F34E]))
-    rows = pd.DataFrame(
-        {("", "Sign"): re.findall(".{1,12}", signs), ("*[a]", "x"): 1.5, ("*[a]", "p"): np.nan}
-    )
+    rows = pd.DataFrame({("", "Sign"): re.findall(".{1,12}", signs), ("*[a]", "x"): 1.5, ("*[a]", "p"): np.nan})
     extra = {
         "methods.tex": files["methods.tex"]
         + rb"\nocite{*}"
@@ -121,11 +117,7 @@ def test_the_methods_say_what_ran(files):
         assert fact in text
     assert "svm" not in text
     assert "Friedman" not in text
-    cited = {
-        key
-        for keys in re.findall(r"\\cite\{(.*?)\}", files["methods.tex"].decode())
-        for key in keys.split(",")
-    }
+    cited = {key for keys in re.findall(r"\\cite\{(.*?)\}", files["methods.tex"].decode()) for key in keys.split(",")}
     assert cited == set(re.findall(r"@\w+\{(.*),", files["references.bib"].decode())) > {"nadeau2003"}
 
 
@@ -157,9 +149,7 @@ def test_tasks_and_validations_mix():
     assert b"validation=holdout</code>" in files["report.html"]
 
 
-@pytest.mark.parametrize(
-    ("sets", "statement"), [(2, "2 data sets are too few"), (5, "Critical-difference diagram")]
-)
+@pytest.mark.parametrize(("sets", "statement"), [(2, "2 data sets are too few"), (5, "Critical-difference diagram")])
 def test_across_data_sets(sets, statement):
     cells = [
         cell(model, skill, dataset=f"set{i}", task="regression", splits=0, permutations=0)

@@ -7,9 +7,7 @@ from chemobench.stats.levels import by_level, detection_limit, extreme_levels
 
 
 def predictions(true, predicted):
-    return pd.DataFrame(
-        {"group": np.arange(len(true)), "true": np.array(true, float), "predicted": predicted}
-    )
+    return pd.DataFrame({"group": np.arange(len(true)), "true": np.array(true, float), "predicted": predicted})
 
 
 def test_error_at_each_level():
@@ -60,9 +58,7 @@ def test_a_few_far_levels_that_carry_r2_are_found(sign):
     assert extreme_levels(predictions(true, true + 0.5)) is None
 
 
-@pytest.mark.parametrize(
-    "levels", [np.arange(50), np.tile([0, 2, 10, 15, 25, 50, 75, 100], 6), np.tile([0, 1], 9)]
-)
+@pytest.mark.parametrize("levels", [np.arange(50), np.tile([0, 2, 10, 15, 25, 50, 75, 100], 6), np.tile([0, 1], 9)])
 def test_spread_levels_raise_no_notice(levels):
     noise = np.random.default_rng(0).normal(0, 0.6 * levels.std(), len(levels))
     assert extreme_levels(predictions(levels, levels + noise)) is None

@@ -16,11 +16,7 @@ def test_pca_and_its_selection_match_prcomp(name):
     found = principal_components(scaled(X))
     np.testing.assert_allclose(found.eigenvalues[:10], known["eigenvalues"], 1e-6)
     assert found.kaiser == known["n_kaiser"] == PCA("kaiser").fit(scaled(X)).n_components_
-    for ours, key in (
-        (found.scores, "scores"),
-        (found.eigenvectors, "rotation"),
-        (found.correlations, "correlations"),
-    ):
+    for ours, key in ((found.scores, "scores"), (found.eigenvectors, "rotation"), (found.correlations, "correlations")):
         theirs = np.array(known[key])[:, :3]
         np.testing.assert_allclose(aligned(ours, theirs), theirs, atol=1e-8)
     names = np.array([column for column in table.select_dtypes("number") if not column.startswith("ref_")])
@@ -36,12 +32,7 @@ def test_rda_matches_vegan(n_pcs):
     found = redundancy(scaled(X), table[expected("rda")["y_columns"]].to_numpy(), np.arange(len(X)), n_pcs)
     np.testing.assert_allclose(found.eigenvalues, known["eigenvalues"], 1e-7)
     assert [found.total, found.r2, found.adjusted_r2, found.F] == pytest.approx(
-        [
-            known["total_inertia"],
-            known["constrained_proportion"],
-            known["adjusted_R2"],
-            *known["F_overall"]["F"],
-        ]
+        [known["total_inertia"], known["constrained_proportion"], known["adjusted_R2"], *known["F_overall"]["F"]]
     )
     sites = np.array(known["lc"]) * known["scaling2_const"]
     np.testing.assert_allclose(aligned(found.sites, sites), sites, atol=1e-6)
@@ -75,6 +66,4 @@ def test_rda_on_replicates_is_tested_as_on_their_means():
     block = X[:, :1] + random.normal(size=(48, 1))
     means = [part.reshape(12, 4, -1).mean(axis=1) for part in (X, block)]
     rows, averaged = redundancy(X, block, groups), redundancy(*means, np.arange(12))
-    np.testing.assert_allclose(
-        [rows.adjusted_r2, rows.F, rows.p], [averaged.adjusted_r2, averaged.F, averaged.p]
-    )
+    np.testing.assert_allclose([rows.adjusted_r2, rows.F, rows.p], [averaged.adjusted_r2, averaged.F, averaged.p])

@@ -42,9 +42,7 @@ def test_the_worked_example_of_scikit_learn():
     """Its gallery's "Statistical comparison of models using grid search": RBF against a linear kernel."""
     X, y = make_moons(noise=0.352, random_state=1, n_samples=100)
     folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=0)
-    scores = np.array(
-        [cross_val_score(SVC(kernel=k), X, y, cv=folds, scoring="roc_auc") for k in ("rbf", "linear")]
-    )
+    scores = np.array([cross_val_score(SVC(kernel=k), X, y, cv=folds, scoring="roc_auc") for k in ("rbf", "linear")])
     pairs = paired.all_pairs(paired.SplitScores(scores.mean(axis=1), scores, 10 / 90))
     row = paired.posterior(pairs, 0.01, "auc").iloc[0]
     found = [row["difference"] / row["error"], row["p"] / 2, row["worse"], row["equivalent"], row["better"]]
@@ -61,9 +59,7 @@ def test_a_difference_is_centred_on_the_stored_scores():
 def test_splits_with_an_undefined_score_are_left_out():
     a, b = cell("a", 3), cell("b", 1)
     a.tables["splits"].loc[:4, "auc"] = np.nan
-    expected = plain_test(
-        (series(a, "auc") - series(b, "auc"))[5:], 1 / 3, a.metrics["auc"] - b.metrics["auc"]
-    )
+    expected = plain_test((series(a, "auc") - series(b, "auc"))[5:], 1 / 3, a.metrics["auc"] - b.metrics["auc"])
     assert pairs_of(a, b, metric="auc").loc[0, RESULT].tolist() == pytest.approx(expected)
 
 

@@ -24,9 +24,7 @@ def shares_a_letter(means, column):
 def test_the_tests_match_r(name, scale):
     X, y, _ = inputs(name)
     tests = screened(X, y, log=scale == "log")["tests"]
-    for (_, row), known in zip(
-        tests.iterrows(), expected("univariate")[name]["variables"].values(), strict=True
-    ):
+    for (_, row), known in zip(tests.iterrows(), expected("univariate")[name]["variables"].values(), strict=True):
         wanted = known[scale]
         assert [row.shapiro_W, row.shapiro_p] == pytest.approx(list(wanted["shapiro"].values()), rel=1e-5)
         assert [row.levene_F, row.levene_p] == pytest.approx(list(wanted["levene"].values()), rel=1e-8)
@@ -46,9 +44,7 @@ def test_means_and_tukey_letters_match_emmeans(name, alpha):
     t = OneWay(np.log(X), np.unique(y, return_inverse=True)[1]).contrasts()
     for column, known in enumerate(expected("univariate")[name]["variables"].values()):
         own = means[means["column"] == column][["mean", "low", "high"]].T
-        np.testing.assert_allclose(
-            own, [known["emmeans"][key] for key in ("response", "lower", "upper")], 1e-8
-        )
+        np.testing.assert_allclose(own, [known["emmeans"][key] for key in ("response", "lower", "upper")], 1e-8)
         np.testing.assert_allclose(t[..., column][np.triu_indices(len(t), 1)], known["tukey"]["t"], 1e-8)
         assert shares_a_letter(means, column) == [p >= alpha for p in known["tukey"]["p"]]
 
@@ -101,9 +97,7 @@ def test_replicates_count_once():
     X, y, _ = inputs("glass28")
     rows = np.repeat(np.arange(28), np.arange(28) % 3 + 1)
     for name, table in screened(X[rows], y[rows], rows).items():
-        np.testing.assert_allclose(
-            table.select_dtypes("number"), screened(X, y)[name].select_dtypes("number")
-        )
+        np.testing.assert_allclose(table.select_dtypes("number"), screened(X, y)[name].select_dtypes("number"))
 
 
 @pytest.mark.filterwarnings("error")

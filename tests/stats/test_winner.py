@@ -50,9 +50,7 @@ def test_weights_equal_copying_each_group_with_all_its_repeats(task, metric, pla
         pd.concat([table[w[group] > copy].assign(copy=copy) for copy in range(w.max())], ignore_index=True)
         for w in weights
     ]
-    assert scorer(contest, table, group)(weights.astype(float)) == pytest.approx(
-        [plain(rows) for rows in copied]
-    )
+    assert scorer(contest, table, group)(weights.astype(float)) == pytest.approx([plain(rows) for rows in copied])
 
 
 def test_the_correction_matches_the_published_algorithm_as_a_plain_loop():

@@ -34,9 +34,7 @@ class FirstColumn(ClassifierMixin, BaseEstimator):
 def table_from(counts, levels):
     """The report's table for predictions with these predicted-by-true counts."""
     predicted, true = np.repeat(np.indices(np.shape(counts)).reshape(2, -1), np.ravel(counts), axis=1)
-    data = cb.Dataset(
-        np.column_stack([predicted, np.arange(28)]), np.array([f"{k} {levels[k]}" for k in true])
-    )
+    data = cb.Dataset(np.column_stack([predicted, np.arange(28)]), np.array([f"{k} {levels[k]}" for k in true]))
     results = synthetic.sweep(data, scale="none", classifier=FirstColumn(), outputs="class_metrics")
     return study_blocks(results.record, results.cells)[1].frame
 
@@ -67,9 +65,7 @@ def test_table_3_follows_from_each_possible_confusion_table(model):
 def test_selection_on_noise_scores_near_chance_and_the_audit_shows_the_gap():
     random, y = np.random.default_rng(0), np.arange(28) % 2
     noise = [cb.Dataset(random.normal(size=(28, 19)), y, name=f"noise {k}") for k in range(40)]
-    table = synthetic.sweep(
-        noise, selector="anova", classifier="lda", audit=True, overrides=["selector.k=3"]
-    ).table
+    table = synthetic.sweep(noise, selector="anova", classifier="lda", audit=True, overrides=["selector.k=3"]).table
     assert table["balanced_accuracy"].mean() == pytest.approx(0.5, abs=0.06)
     assert table["audit/all_rows/gap"].mean() > 0.12
 

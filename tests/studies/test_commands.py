@@ -31,9 +31,7 @@ def counted(files, *starts):
 def test_origin_on_a_file_with_two_targets(tmp_path):
     apples = cb.load("apples_simulated")
     table = pd.DataFrame(apples.X, columns=apples.variables)
-    table.assign(State=apples.column("country"), District=apples.y).to_excel(
-        tmp_path / "mine.xlsx", index=False
-    )
+    table.assign(State=apples.column("country"), District=apples.y).to_excel(tmp_path / "mine.xlsx", index=False)
     flags = ["--data", str(tmp_path / "mine.xlsx"), "--target", "State", "--target", "District"]
     results, files = exported(tmp_path, "experiment=origin", *flags)
     assert results.groupby(["target", "validation", "status"]).size().tolist() == [4] * 4
@@ -48,16 +46,7 @@ def test_adulteration_on_the_simulated_oils(tmp_path):
     assert results["status"].tolist() == ["ok"] * 70
     audited = results.filter(like="audit/").notna().any(axis=1)
     assert audited.tolist() == results["model"].isin(["lda", "ols"]).tolist()
-    once = (
-        "spectra",
-        "pca_variance",
-        "rda_axes",
-        "rda_test",
-        "rda_triplot",
-        "regression",
-        "splits",
-        "predicted",
-    )
+    once = ("spectra", "pca_variance", "rda_axes", "rda_test", "rda_triplot", "regression", "splits", "predicted")
     once += ("levels", "detection_limit", "reducers")
     assert counted(files, *once) == [1] * len(once)
     assert counted(files, "accuracy_for", "kappa_for", "rivals", "audit") == [2, 2, 6, 6]

@@ -29,23 +29,13 @@ def tecator(target, rows=slice(None)):
 @pytest.mark.parametrize(("reducer", "key"), [("pca", "pca"), ("rda", "rda_lc")])
 def test_regression_matches_r(n_pcs, reducer, key):
     size = f"reducer.{'n_pcs' if reducer == 'rda' else 'n_components'}={n_pcs}"
-    cell = synthetic.cell(
-        tecator("ref_fat"), reducer=reducer, regressor="ols", validation="external", overrides=[size]
-    )
+    cell = synthetic.cell(tecator("ref_fat"), reducer=reducer, regressor="ols", validation="external", overrides=[size])
     known = expected("rda")[f"pcs{n_pcs}"]["split"]["models"][key]["lm"]
     predictions = cell.tables["predictions"]
     np.testing.assert_allclose(predictions["predicted"], known["pred"], 1e-6)
     errors = known["pred"] - predictions["true"]
-    wanted = [
-        known["R2"],
-        known["RMSEP"],
-        known["DRMSEP"],
-        errors.mean(),
-        predictions["true"].std() / known["RMSEP"],
-    ]
-    assert [
-        cell.metrics[name] for name in ("calibration/r2", "rmse", "drmsep", "bias", "rpd")
-    ] == pytest.approx(wanted)
+    wanted = [known["R2"], known["RMSEP"], known["DRMSEP"], errors.mean(), predictions["true"].std() / known["RMSEP"]]
+    assert [cell.metrics[name] for name in ("calibration/r2", "rmse", "drmsep", "bias", "rpd")] == pytest.approx(wanted)
 
 
 @pytest.mark.parametrize(
@@ -55,12 +45,8 @@ def test_regression_matches_r(n_pcs, reducer, key):
 def test_three_rda_axes_from_three_pcs_predict_as_those_pcs_do(target, model, column):
     data = replace(tecator(target), held_out=None)
     overrides = ["reducer.n_pcs=3", "validation.repeats=10"]
-    pca, rda = synthetic.sweep(
-        data, reducer=["pca", "rda"], validation="holdout", overrides=overrides, **model
-    ).cells
-    np.testing.assert_allclose(
-        pca.tables["predictions"][column], rda.tables["predictions"][column], atol=1e-8
-    )
+    pca, rda = synthetic.sweep(data, reducer=["pca", "rda"], validation="holdout", overrides=overrides, **model).cells
+    np.testing.assert_allclose(pca.tables["predictions"][column], rda.tables["predictions"][column], atol=1e-8)
 
 
 def test_the_audit_exposes_reference_scores_when_the_spectra_are_shuffled():
@@ -74,25 +60,16 @@ def test_the_audit_exposes_reference_scores_when_the_spectra_are_shuffled():
 def test_a_user_s_column_names_need_no_code():
     oils = cb.load("oils_simulated").take_variables(np.arange(500, 700, 4))
     names = {"adulterant": "Oil", "adulterant_pct": "Blend (%)"}
-    own = cb.Dataset(
-        oils.X, axis=oils.axis, reference=oils.reference, metadata=oils.metadata.rename(columns=names)
-    )
+    own = cb.Dataset(oils.X, axis=oils.axis, reference=oils.reference, metadata=oils.metadata.rename(columns=names))
     overrides = ["dataset.target=Blend (%)", "dataset.roles=adulterant=Oil", "validation.repeats=2"]
     results = synthetic.sweep(
-        own,
-        experiment="adulteration",
-        validation="holdout",
-        classifier="lda",
-        audit=False,
-        overrides=overrides,
+        own, experiment="adulteration", validation="holdout", classifier="lda", audit=False, overrides=overrides
     )
     assert results.table["status"].tolist() == ["ok"] * 30
     assert set(results.table["target"]) == {"100 - Blend (%)", "Oil", "Blend (%)"}
     found = study_blocks(results.record, results.cells)
     assert not [block for block in found if isinstance(block, Paragraph)]
-    assert any(
-        "for each Oil, of its samples with the highest Blend (%)" in getattr(b, "caption", "") for b in found
-    )
+    assert any("for each Oil, of its samples with the highest Blend (%)" in getattr(b, "caption", "") for b in found)
 
 
 def blends(shared, **options):

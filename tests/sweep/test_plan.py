@@ -55,15 +55,8 @@ def test_a_mistake_is_named_before_anything_runs(override, message):
 
 
 def test_chains_and_globs():
-    assert [info.axes["selector"] for info in infos("selector=anova+vif,[vif,anova]")] == [
-        "anova+vif",
-        "vif+anova",
-    ]
-    assert [info.axes["model"] for info in infos("classifier=glob(lda*),svm")] == [
-        "lda",
-        "lda_shrinkage",
-        "svm",
-    ]
+    assert [info.axes["selector"] for info in infos("selector=anova+vif,[vif,anova]")] == ["anova+vif", "vif+anova"]
+    assert [info.axes["model"] for info in infos("classifier=glob(lda*),svm")] == ["lda", "lda_shrinkage", "svm"]
 
 
 def test_the_task_is_inferred_and_said():
@@ -89,11 +82,7 @@ def test_overrides_narrow_an_experiment():
 def test_any_estimator_by_target_or_as_an_object():
     [named] = infos("classifier._target_=sklearn.naive_bayes.GaussianNB", "classifier.var_smoothing=1e-3")
     assert (named.axes["model"], named.parameters["classifier.var_smoothing"]) == ("GaussianNB", 1e-3)
-    objects = [
-        LogisticRegression(C=1),
-        LogisticRegression(C=2),
-        make_pipeline(StandardScaler(), LogisticRegression()),
-    ]
+    objects = [LogisticRegression(C=1), LogisticRegression(C=2), make_pipeline(StandardScaler(), LogisticRegression())]
     sweep = plan({"classifier": objects})
     assert len(set(sweep.labels.values())) == 3
 
@@ -150,9 +139,7 @@ def test_a_misspelt_file_is_refused(folder, path, text, override, message):
 
 
 def test_a_part_that_the_data_cannot_support_is_skipped(folder):
-    folders = folder(
-        "experiments/parts.yaml", "classifier: lda\ngrids:\n- {}\n- {dataset.where: year>2020}\n"
-    )
+    folders = folder("experiments/parts.yaml", "classifier: lda\ngrids:\n- {}\n- {dataset.where: year>2020}\n")
     whole, part = plan({"experiment": "parts"}, (), folders).cells
     assert not isinstance(whole.work, str)
     assert "year" in part.work
@@ -164,7 +151,4 @@ def test_a_parameter_in_yaml_is_a_number_however_it_is_spelt(folder):
     folders = folder(
         "experiments/mine.yaml", "classifier: svm\nclassifier.C: [0.50, 1.50]\nvalidation.test_size: .25\n"
     )
-    assert [info.parameters["classifier.C"] for info in infos("experiment=mine", folders=folders)] == [
-        0.5,
-        1.5,
-    ]
+    assert [info.parameters["classifier.C"] for info in infos("experiment=mine", folders=folders)] == [0.5, 1.5]

@@ -26,9 +26,7 @@ class Worried(DummyClassifier):
 
 def test_one_cells_trouble_leaves_the_others_whole():
     data = synthetic.dataset("wide", reference=None)
-    results = synthetic.sweep(
-        data, reducer=["none", "rda"], classifier=["lda", Broken(), Worried()], permutations=9
-    )
+    results = synthetic.sweep(data, reducer=["none", "rda"], classifier=["lda", Broken(), Worried()], permutations=9)
     too_wide, broken, worried, *without_block = results.cells
     assert [cell.status for cell in results.cells] == ["skipped", "failed", "ok"] + ["skipped"] * 3
     assert "lda_shrinkage" in too_wide.reason
@@ -53,10 +51,5 @@ def test_cells_and_permutations_share_a_folds_components(monkeypatch):
 
 
 def test_a_sweep_over_component_counts_is_one_fit(monkeypatch):
-    grid = [
-        "classifier=plsda",
-        "classifier.n_components=range(1,9)",
-        "validation.repeats=1",
-        "permutations=0",
-    ]
+    grid = ["classifier=plsda", "classifier.n_components=range(1,9)", "validation.repeats=1", "permutations=0"]
     assert calls_made(monkeypatch, pls.Path, "_next", *grid) == 2 * 8  # the split, and all rows

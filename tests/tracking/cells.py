@@ -70,9 +70,7 @@ def failed(number):
 
 
 def assert_same(found, expected):
-    assert replace(found, metrics={}, tables={}, run_id="") == replace(
-        expected, metrics={}, tables={}, run_id=""
-    )
+    assert replace(found, metrics={}, tables={}, run_id="") == replace(expected, metrics={}, tables={}, run_id="")
     assert list(found.metrics) == list(expected.metrics)
     np.testing.assert_array_equal(list(found.metrics.values()), list(expected.metrics.values()))
     assert list(found.tables) == list(expected.tables)

@@ -40,9 +40,7 @@ def assert_whole(store, count):
     for number in range(count):
         assert_same(found.get(f"cell{number:04d}") or store.save("study", cell(number), "a"), cell(number))
     complete = [run for run in runs(store) if run.info.status != "RUNNING"]
-    assert sorted(run.data.tags["chemobench.cell"] for run in complete) == [
-        f"cell{n:04d}" for n in range(count)
-    ]
+    assert sorted(run.data.tags["chemobench.cell"] for run in complete) == [f"cell{n:04d}" for n in range(count)]
     assert all(len(run.data.metrics) == len(cell().metrics) + 3 for run in complete)
 
 
@@ -156,9 +154,7 @@ def test_a_read_only_copy_can_be_read(python, mounted, local, folder, tmp_path):
     local.save("study", cell(), "a")
     archive = shutil.move(folder, tmp_path / "archive")
     script = 'assert_same(Store(sys.argv[1]).load("study")[0], cell())' + FILL
-    out, errors = python(
-        script, archive, before=mounted(f"mount --bind -o ro {archive} {archive}")
-    ).communicate()
+    out, errors = python(script, archive, before=mounted(f"mount --bind -o ro {archive} {archive}")).communicate()
     assert errors == ""
     assert out.startswith("0 Cannot write to the store")
 
@@ -183,11 +179,7 @@ def test_a_server_that_dies_in_a_sweep(folder, capfd, caplog):
         unread = store.get(run_id)
     assert store.location == server.url
     assert report.startswith(f"{server.url}/#/")
-    for action in (
-        lambda: store.save("study", cell(1), "a"),
-        lambda: unread.tables["splits"],
-        lambda: Store(url),
-    ):
+    for action in (lambda: store.save("study", cell(1), "a"), lambda: unread.tables["splits"], lambda: Store(url)):
         assert_clean_failure(action, capfd, caplog, f"store at {server.url}: Connection refused")
     with server:
         assert list(Store(url).finished("study", ["cell0000", "cell0001"])) == ["cell0000"]
@@ -203,9 +195,7 @@ def test_a_server_that_never_answers(capfd, caplog):
 
 @pytest.mark.parametrize(("status", "message"), [(401, "access was refused"), (400, r"no \*\*\*")])
 @pytest.mark.parametrize("given_in", ["url", "environment"])
-def test_a_server_that_refuses_and_repeats_the_password(
-    capfd, caplog, monkeypatch, status, message, given_in
-):
+def test_a_server_that_refuses_and_repeats_the_password(capfd, caplog, monkeypatch, status, message, given_in):
     logins = []
 
     class Refuse(http.server.BaseHTTPRequestHandler):

@@ -141,8 +141,5 @@ import mlflow, mlflow.telemetry
 print(mlflow.is_tracking_uri_set(), mlflow.active_run(), mlflow.telemetry.get_telemetry_client())
 """
     for imports_mlflow in (True, False):  # only creating the database needs it
-        assert python(script, tmp_path / "new").communicate() == (
-            f"{imports_mlflow} 1\nFalse None None\n",
-            "",
-        )
+        assert python(script, tmp_path / "new").communicate() == (f"{imports_mlflow} 1\nFalse None None\n", "")
     assert not Path(tmp_path, "new", "mlflow.db.draft").exists()

@@ -65,11 +65,7 @@ def test_the_leaderboard_in_a_browser(local, folder, python, tmp_path):
         page.goto("about:blank")
         page.goto(re.sub(r"experiments/\d+", f"experiments/{killed}", url))
         page.get_by_text("7.75", exact=True).wait_for()
-        assert ranking(page, ["rmse 2.5", "rmse 7.75", "rmse 0.125"]) == [
-            "rmse 0.125",
-            "rmse 2.5",
-            "rmse 7.75",
-        ]
+        assert ranking(page, ["rmse 2.5", "rmse 7.75", "rmse 0.125"]) == ["rmse 0.125", "rmse 2.5", "rmse 7.75"]
         assert page.blocked == []
 
     server = psutil.Process(process.pid)
@@ -109,10 +105,7 @@ def test_what_cannot_be_served_gets_a_message(local):
     local.save("study", cell(), "a")
     with pytest.raises(InputError, match="Did you mean 'study'"):
         serve(local, "studdy", 0, print)
-    with (
-        socket.create_server(("127.0.0.1", 0)) as taken,
-        pytest.raises(InputError, match="another with --port"),
-    ):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="another with --port"):
         serve(local, None, taken.getsockname()[1], print)
 
 
@@ -122,6 +115,4 @@ def test_a_server_shows_its_own_pages(server):
     store.save("shown", cell(), "a")
     urls = []
     serve(store, None, None, urls.append)
-    assert [url.split("?")[0] for url in urls] == [
-        f"{server.url}/#/experiments/{store.experiment('shown').id}/runs"
-    ]
+    assert [url.split("?")[0] for url in urls] == [f"{server.url}/#/experiments/{store.experiment('shown').id}/runs"]

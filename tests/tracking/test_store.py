@@ -18,23 +18,7 @@ from chemobench.tracking.backend import Entry
 from chemobench.tracking.store import Store
 from tests.tracking.cells import assert_same, cell, failed, runs, skipped
 
-LABELS = (
-    "010",
-    "10",
-    "NA",
-    "=1+1",
-    "a/b",
-    "a/",
-    "a//b",
-    "..",
-    "5%",
-    "5°",
-    "5_",
-    "e\u0301",
-    "é",
-    "a:b",
-    "x" * 300,
-)
+LABELS = ("010", "10", "NA", "=1+1", "a/b", "a/", "a//b", "..", "5%", "5°", "5_", "e\u0301", "é", "a:b", "x" * 300)
 REPORT = {"report/report.html": b"<h1>one</h1>", "report/figures/a.png": b"png"}
 
 
@@ -78,11 +62,7 @@ def test_a_result_comes_back_exactly(store):
     result = awkward()
     saved = store.save("study", result, "pca → lda")
     again = Store(store.location, create=False)
-    for found in (
-        again.finished("study", ["cell0000"])["cell0000"],
-        *again.load("study"),
-        again.get(saved.run_id),
-    ):
+    for found in (again.finished("study", ["cell0000"])["cell0000"], *again.load("study"), again.get(saved.run_id)):
         assert found.run_id == saved.run_id
         assert_same(found, result)
     [run] = runs(store)
@@ -147,9 +127,7 @@ def test_a_cell_keeps_one_run(store):
     for later in (cell(score=0.2), failed(0)):
         assert_same(store.save("study", later, "a"), first)
     forced = store.save("study", cell(score=0.3), "a", replace=True)
-    assert [(run.info.run_id, run.data.metrics["balanced_accuracy"]) for run in runs(store)] == [
-        (forced.run_id, 0.3)
-    ]
+    assert [(run.info.run_id, run.data.metrics["balanced_accuracy"]) for run in runs(store)] == [(forced.run_id, 0.3)]
     assert store.get(first.run_id).run_id == forced.run_id
     store.attach(first.run_id, {"late.png": b"png"})
     assert artifact(store, forced.run_id, "late.png") == b"png"
@@ -302,11 +280,7 @@ def test_locations(folder, tmp_path, monkeypatch):
     assert Store().location == str(tmp_path / "team")
     Path("notes.txt").write_text("mine")
     before = set(tmp_path.iterdir())
-    for location, message in (
-        ("absent", "no store at"),
-        ("notes.txt", "is a file"),
-        ("ftp://u:pw@x", "A store is"),
-    ):
+    for location, message in (("absent", "no store at"), ("notes.txt", "is a file"), ("ftp://u:pw@x", "A store is")):
         with pytest.raises(InputError, match=message):
             Store(location, create=False)
     assert set(tmp_path.iterdir()) == before

@@ -20,6 +20,4 @@ def reading(path: Path) -> Iterator[None]:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"Cannot read {path.name}: {error.strerror}.") from error
         cause = " ".join(str(error).split())[:200] or type(error).__name__
-        raise InputError(
-            f"Cannot read {path.name}, which may be cut short or of another kind: {cause}"
-        ) from error
+        raise InputError(f"Cannot read {path.name}, which may be cut short or of another kind: {cause}") from error

@@ -44,9 +44,7 @@ def _read_all(root: Path, options: ReadOptions) -> tuple[dict[Path, list[Spectru
     files = [root]
     if root.is_dir():
         tables = [Path(other) for other in (options.labels, options.reference) if other]
-        visible = (
-            p for p in root.rglob("*") if not any(part[0] in ".~" for part in p.relative_to(root).parts)
-        )
+        visible = (p for p in root.rglob("*") if not any(part[0] in ".~" for part in p.relative_to(root).parts))
         files = sorted(path for path in visible if path.is_file() and path not in tables)
     readers = {path: reader_for(path) for path in files}
     exports = not any(readers.values())
@@ -69,18 +67,14 @@ def _read_all(root: Path, options: ReadOptions) -> tuple[dict[Path, list[Spectru
 
 
 def _one_unit(spectra: list[Spectrum], files: list[str], field: str) -> str:
-    first = {
-        unit: file for s, file in zip(spectra[::-1], files[::-1], strict=True) if (unit := getattr(s, field))
-    }
+    first = {unit: file for s, file in zip(spectra[::-1], files[::-1], strict=True) if (unit := getattr(s, field))}
     if len(first) > 1:
         both = " but ".join(f"{file} is in {unit}" for unit, file in list(first.items())[:2])
         raise InputError(f"The spectra differ in their units, which are never converted: {both}.")
     return next(iter(first), "")
 
 
-def _one_axis(
-    spectra: list[Spectrum], files: list[str], interpolate: bool
-) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def _one_axis(spectra: list[Spectrum], files: list[str], interpolate: bool) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """The common axis (p,), the spectra on it (n, p), and any notice."""
     axis, near = spectra[0].axis, tolerance(spectra[0].axis)
     rows = []
@@ -123,9 +117,7 @@ def read_spectra(root: Path, options: ReadOptions) -> Table:
     axis, X, notices = _one_axis(spectra, files, options.interpolate)
     notices += [f"{listed(names, 3)}: {notice}." for notice, names in said.items() if notice]
     if skipped:
-        notices.append(
-            f"Skipped {counted(len(skipped), 'file')} of other kinds: {listed(p.name for p in skipped)}."
-        )
+        notices.append(f"Skipped {counted(len(skipped), 'file')} of other kinds: {listed(p.name for p in skipped)}.")
     if (shared := [stem for stem, folders in homes.items() if len(folders) > 1]) and not options.sample:
         notices.append(
             f"Files of one name in several folders count as replicates: {listed(shared, 3)}. "

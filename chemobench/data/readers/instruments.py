@@ -50,9 +50,7 @@ def _jcamp(path: Path, block: str | None) -> list[Spectrum]:
         if not len(y):
             continue
         if not len(x) == len(y) == part.get("npoints", len(y)):
-            raise InputError(
-                f"{path.name} has {len(y)} of its {part['npoints']} points: it is cut short or damaged."
-            )
+            raise InputError(f"{path.name} has {len(y)} of its {part['npoints']} points: it is cut short or damaged.")
         notice = "fails its own line checks" if "Y-Check failed" in printed.getvalue() else ""
         stated = part.get("firsty")
         if isinstance(stated, int | float):

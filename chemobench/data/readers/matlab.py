@@ -46,9 +46,7 @@ def _data_set(record: np.void, name: str) -> _Array:
         if codes.size:
             lookup = record["classlookup"][0, k] if "classlookup" in (record.dtype.names or ()) else ()
             words = {float(code.item()): "".join(_text(word)) for code, word in lookup}
-            about[heading or f"class {k + 1}"] = [
-                words.get(c, number_text(c)) for c in codes.ravel().tolist()
-            ]
+            about[heading or f"class {k + 1}"] = [words.get(c, number_text(c)) for c in codes.ravel().tolist()]
     columns = [number_text(x) for x in scale.ravel()] if scale.size and not labels.size else _text(labels)
     notices = tuple(
         f"{name} marks these {kind} as excluded, but they were read: {listed(out)}. See {flag}."
@@ -122,14 +120,10 @@ def read_matlab(path: Path, wanted: str | None, orientation: str | None) -> Tabl
     heading = _closest([other for other in vectors if can_head(other)], name, hint)
     columns = main.columns or [f"x{j + 1}" for j in range(p)]
     if heading and not main.columns:
-        columns = (
-            vectors[heading].tolist() if heading in texts else [number_text(x) for x in vectors[heading]]
-        )
+        columns = vectors[heading].tolist() if heading in texts else [number_text(x) for x in vectors[heading]]
     along = {other: vector for other, vector in vectors.items() if len(vector) == n and other != heading}
     hint = r"obj|samp|name|^ids?$"
-    names = _closest(
-        [other for other in along if other in texts and re.search(hint, other, re.I)], name, hint
-    )
+    names = _closest([other for other in along if other in texts and re.search(hint, other, re.I)], name, hint)
     # Unnamed rows are named after the file, so that only its own matrices can be joined to them.
     about = {"sample": along.pop(names) if names else [f"{path.stem} {i + 1}" for i in range(n)]}
     about |= {**along, **main.about}

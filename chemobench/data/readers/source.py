@@ -72,8 +72,6 @@ def read(path: Path, options: ReadOptions, wanted: Sequence[str] = ()) -> Table:
             return read_spectra(path, options)
         status = path.stat()
         version = (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
-        found, notices = _parse(
-            path, version, ReadOptions(**{name: getattr(options, name) for name in _PARSING})
-        )
+        found, notices = _parse(path, version, ReadOptions(**{name: getattr(options, name) for name in _PARSING}))
     table = found if isinstance(found, Table) else find_table(found, path.name, options.orientation, wanted)
     return replace(table, notices=(*notices, *table.notices))

@@ -140,9 +140,7 @@ def _decimal(text: str, separator: str, stated: str | None, source: str) -> str:
     return "."
 
 
-def read_text(
-    path: Path, encoding: str | None, separator: str | None, decimal: str | None
-) -> tuple[Grid, list[str]]:
+def read_text(path: Path, encoding: str | None, separator: str | None, decimal: str | None) -> tuple[Grid, list[str]]:
     """The file's cells, and any notices. The options settle what the file leaves open."""
     separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(separator or "", separator)
     if separator and len(separator.encode()) > 1:
@@ -160,9 +158,7 @@ def read_text(
             split = partial(_split, separator=separator)
             grid = grid_of_rows(chain([text], blocks), split, decimal, expected, path.name)
     except csv.Error as error:
-        raise InputError(
-            f"{path.name} has a quotation mark out of place, or is cut short: {error}."
-        ) from None
+        raise InputError(f"{path.name} has a quotation mark out of place, or is cut short: {error}.") from None
     except (UnicodeError, LookupError):
         raise InputError(f"{path.name} is not {used} text. Name its encoding with --encoding.") from None
     guessed = not encoding and not used.startswith(("utf", "ascii"))

@@ -34,12 +34,7 @@ def _unmerge(rows: list[list[Any]], sheet: CalamineSheet) -> None:
     """A label in a merged cell holds for every row or column that the cell spans."""
     first_row, first_column = sheet.start or (0, 0)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        top, left, bottom, right = (
-            top - first_row,
-            left - first_column,
-            bottom - first_row,
-            right - first_column,
-        )
+        top, left, bottom, right = (top - first_row, left - first_column, bottom - first_row, right - first_column)
         if 0 <= top < sheet.height and 0 <= left < sheet.width:
             right = min(right, sheet.width - 1) if left else left  # from the left edge, it is a title
             for row in rows[top : bottom + 1]:

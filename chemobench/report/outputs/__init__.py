@@ -24,9 +24,7 @@ def requests(outputs: Sequence[Mapping[str, Any]], cells: Sequence[CellInfo]) ->
         # The first cell of each data set that has rows to work on.
         first = {data_set(c): c for c in reversed(cells) if output.selects(c) and c.splits_digest}
         if analysis := output.kind.analysis:
-            found += [
-                Request(output.key, c.id, analysis, output.options_of(analysis)) for c in first.values()
-            ]
+            found += [Request(output.key, c.id, analysis, output.options_of(analysis)) for c in first.values()]
     return found
 
 
@@ -52,9 +50,7 @@ def _blocks(output: Output, record: SweepRecord, cells: Sequence[CellResult]) ->
     if kind.analysis:  # the same data under two tasks, such as classification and class modelling
         suited = list({(view.title, view.info.data_digest): view for view in suited}.values())
     if not suited:
-        yield Paragraph(
-            f"Not shown: it is for {listing(kind.tasks).replace('_', ' ')}, and no such cell ran."
-        )
+        yield Paragraph(f"Not shown: it is for {listing(kind.tasks).replace('_', ' ')}, and no such cell ran.")
     for view in suited:
         try:
             view = _with_tables(view, output, record) if kind.analysis else view.finished()

@@ -81,9 +81,7 @@ def _batches(view: View) -> Iterator[Block]:
     yield from _batch_cautions(view, column, counts)
     frame = pd.concat({column: counts.reset_index(drop=True)}, axis=1)
     frame.insert(0, ("", "Class"), counts.index.tolist())
-    yield Table(
-        "batch counts", f"Samples by class and {column}", "Rows of the data, replicates included.", frame
-    )
+    yield Table("batch counts", f"Samples by class and {column}", "Rows of the data, replicates included.", frame)
     chance = view.cells[0].metrics["batch/predicted/chance"]
     target = f"Predicting {view.info.target}"
     scores = {

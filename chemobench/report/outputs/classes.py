@@ -27,9 +27,7 @@ def class_metrics(view: View, *, positive: str = "") -> Iterator[Block]:
         overall = {key: title for key, title in _OVERALL.items() if pd.notna(same.metric(key)).any()}
         caption = "Held-out samples. Balanced accuracy is the mean of sensitivity and specificity."
         if "accuracy_p" in overall:
-            caption += (
-                " The p-value is the nominal binomial test of accuracy against the largest class's share."
-            )
+            caption += " The p-value is the nominal binomial test of accuracy against the largest class's share."
         if "permutation_p" in overall:
             caption += " The permutation test refits every step, and is the one to rely on."
         if len(classes) == 2:
@@ -104,17 +102,13 @@ def _ranked(view: View, name: str) -> pd.DataFrame:
     table = table.sort_values(
         ["median", "q3", "frequency" if name == "vip" else "mean"], ascending=False, kind="stable"
     )
-    columns = pd.MultiIndex.from_product(
-        [[f"{view.names[0]}, {'VIP' if name == 'vip' else 'PI'}"], titles.values()]
-    )
+    columns = pd.MultiIndex.from_product([[f"{view.names[0]}, {'VIP' if name == 'vip' else 'PI'}"], titles.values()])
     return table[list(titles)].reset_index(drop=True).set_axis(columns, axis=1)
 
 
 def _explained(view: View, name: str) -> str:
     if name == "vip":
-        return (
-            f"VIP is over the folds ({view.validation}), and is 0 in a fold that did not select the variable."
-        )
+        return f"VIP is over the folds ({view.validation}), and is 0 in a fold that did not select the variable."
     loss = "rise in RMSEP" if view.info.task == "regression" else "drop in balanced accuracy"
     repeats = view.info.settings["importance"]
     return f"PI is the {loss} of held-out samples when a variable is permuted, over {repeats:,} repeats."

@@ -63,9 +63,7 @@ def shape_key(values: pd.Series, column: str) -> Key:
     if len(levels) > len(_SHAPES):
         return {}
     return {
-        f"{style.shorten(column, 16)} {label_text(level)}": swatch(
-            color=style.GREY, marker=shape, mew=0, ms=4.5
-        )
+        f"{style.shorten(column, 16)} {label_text(level)}": swatch(color=style.GREY, marker=shape, mew=0, ms=4.5)
         for level, shape in zip(levels, _SHAPES, strict=False)
     }
 
@@ -95,9 +93,7 @@ def densities(axes: Axes, x: np.ndarray, labels: np.ndarray, classes: Sequence[o
     for index, name in enumerate(classes):
         own, look = x[labels == name], style.class_style(index)
         width = max(own.std(ddof=1) * len(own) ** -0.2, span / 100)
-        height = np.exp(-(((grid[:, None] - own) / width) ** 2) / 2).mean(axis=1) / (
-            width * np.sqrt(2 * np.pi)
-        )
+        height = np.exp(-(((grid[:, None] - own) / width) ** 2) / 2).mean(axis=1) / (width * np.sqrt(2 * np.pi))
         axes.fill_between(grid, height, fc=(look["color"], 0.15), ec=look["color"], lw=0.8)
         rug = np.column_stack([own, np.full(len(own), 0.025 + 0.035 * index)])
         dots(axes, rug, len(x), transform=axes.get_xaxis_transform(), **look)

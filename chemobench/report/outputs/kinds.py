@@ -109,9 +109,7 @@ def _unmet(key: str, value: Any, default: Any) -> str:
     wanted, holds = {
         bool: ("true or false", isinstance(value, bool)),
         int: ("a whole number from 0", type(value) is int and value >= 0),
-        float: ("a number between 0 and 1", number and 0 < value < 1)
-        if key == "alpha"
-        else ("a number", number),
+        float: ("a number between 0 and 1", number and 0 < value < 1) if key == "alpha" else ("a number", number),
         str: ("one name", number or isinstance(value, str)),
     }[type(default)]
     return "" if holds else wanted

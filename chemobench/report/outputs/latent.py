@@ -18,11 +18,7 @@ _DODGE = 0.012  # few samples give few similarities, and one series would hide t
 
 def canonical_correlations(view: View) -> Iterator[Block]:
     view = view.having("components", "No cell is an LDA model.", "canonical_correlation")
-    titles = {
-        "component": "Axis",
-        "canonical_correlation": "Canonical correlation",
-        "proportion": "Share of trace",
-    }
+    titles = {"component": "Axis", "canonical_correlation": "Canonical correlation", "proportion": "Share of trace"}
     frame = pd.concat(cell.tables["components"].assign(Model=name) for name, cell in view.named)
     caption = "From one fit on all samples, so they describe the fit and are no estimate of performance."
     frame = frame[["Model", *titles]].rename(columns=titles)
@@ -76,15 +72,11 @@ def permutation_plot(view: View) -> Iterator[Block]:
         axes.axhline(0, color=style.PALE, lw=0.5)
         for row, (key, (name, look)) in enumerate(_SERIES.items()):
             x, y = table["similarity"].to_numpy(), table[key].to_numpy()
-            axes.plot(
-                x[1:] + (row - 0.5) * _DODGE, y[1:], ls="", ms=2, mew=0, alpha=0.35, rasterized=True, **look
-            )
+            axes.plot(x[1:] + (row - 0.5) * _DODGE, y[1:], ls="", ms=2, mew=0, alpha=0.35, rasterized=True, **look)
             axes.plot(x[:1], y[:1], ms=5, **look)
             axes.axhline(y[0], color=look["color"], lw=0.5, ls="--")
             text = f"{name} = {number(y[0])}, {p_value(cell.metrics[f'{key}_p'])}"
-            axes.text(
-                0.98, 0.12 - 0.08 * row, text, color=look["color"], ha="right", transform=axes.transAxes
-            )
+            axes.text(0.98, 0.12 - 0.08 * row, text, color=look["color"], ha="right", transform=axes.transAxes)
         axes.set(xlabel=similarity, ylabel="R2Y and Q2")
 
     key = {name: drawing.swatch(**look) for name, look in _SERIES.values()}

@@ -66,9 +66,7 @@ def _on_a_scale(axes: Axes, view: View, xy: np.ndarray) -> None:
     axes.figure.colorbar(points, ax=axes, label=style.shorten(view.about["colour"]), aspect=30)
 
 
-def _with_legend(
-    name: str, title: str, caption: str, draw: Callable[[Axes], None], key: drawing.Key
-) -> Figure:
+def _with_legend(name: str, title: str, caption: str, draw: Callable[[Axes], None], key: drawing.Key) -> Figure:
     def fill(canvas: Canvas) -> None:
         axes = canvas.add_subplot()
         drawing.cross(axes)
@@ -129,9 +127,7 @@ def _loading_table(view: View, threshold: float, top: int) -> Table:
         columns[group, f"Above {threshold:g}"] = table.abs().max(axis=1) > threshold
     order = np.argsort(-np.abs(_first_two(view, "correlations", "PC")).max(axis=1), kind="stable")
     frame, cut = first_rows(pd.DataFrame(columns).iloc[order], top)
-    caption = (
-        "A loading is either a variable's correlation with a component, or its entry in the eigenvector."
-    )
+    caption = "A loading is either a variable's correlation with a component, or its entry in the eigenvector."
     return Table("pca loadings", "PCA loadings", caption + cut, frame)
 
 
@@ -151,13 +147,7 @@ def rda(view: View) -> Iterator[Block]:
         "reaches 1, however poor the fit; the share of the total does not."
     )
     yield Table("rda axes", "RDA axes", caption, frame, {"Eigenvalue": ".4f"})
-    titles = {
-        "r2": "R²",
-        "adjusted_r2": "Adjusted R²",
-        "F": "Pseudo-F",
-        "p": "p",
-        "permutations": "Permutations",
-    }
+    titles = {"r2": "R²", "adjusted_r2": "Adjusted R²", "F": "Pseudo-F", "p": "p", "permutations": "Permutations"}
     test = view.tables["about"][list(titles)].rename(columns=titles)
     caption = f"Degrees of freedom and permutations count the {view.info.n_groups:,} independent samples."
     yield Table("rda test", "RDA fit and permutation test", caption, test, {"p": "p"})
@@ -166,9 +156,7 @@ def rda(view: View) -> Iterator[Block]:
 
 def _triplot(view: View) -> Figure:
     scores, classes, about = view.tables["scores"], _colours(view), view.about
-    xy, responses, predictors = (
-        _first_two(view, name, "RDA") for name in ("scores", "responses", "predictors")
-    )
+    xy, responses, predictors = (_first_two(view, name, "RDA") for name in ("scores", "responses", "predictors"))
     shapes = drawing.shape_key(scores["marker"], about["marker"]) if classes and about["marker"] else {}
     # Each set of arrows is stretched to the samples' extent, as vegan does.
     reach = np.abs(xy).max()

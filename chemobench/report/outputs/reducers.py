@@ -20,9 +20,7 @@ from chemobench.stats.contests import Contest
 
 _SCORES = {
     f"{capital(metric)} for {stage}": prefix + metric
-    for (stage, prefix), metric in product(
-        (("calibration", "calibration/"), ("validation", "")), ("accuracy", "kappa")
-    )
+    for (stage, prefix), metric in product((("calibration", "calibration/"), ("validation", "")), ("accuracy", "kappa"))
 }
 _ARROWS = {1: "↑", -1: "↓", 0: "↔"}
 
@@ -35,18 +33,14 @@ def _crossed(view: View) -> dict[tuple[str, str], CellResult]:
     return found
 
 
-def _scores(
-    cells: dict[tuple[str, str], CellResult], models: Sequence[str], reducer: str, key: str
-) -> np.ndarray:
+def _scores(cells: dict[tuple[str, str], CellResult], models: Sequence[str], reducer: str, key: str) -> np.ndarray:
     return np.array([cells[m, reducer].metrics[key] if (m, reducer) in cells else np.nan for m in models])
 
 
 def figure(view: View) -> Iterator[Block]:
     cells = _crossed(view)
     models, reducers = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
-    looks: list[dict[str, Any]] = [
-        style.class_style(k) | {"ls": style.DASHES[k % 4]} for k in range(len(reducers))
-    ]
+    looks: list[dict[str, Any]] = [style.class_style(k) | {"ls": style.DASHES[k % 4]} for k in range(len(reducers))]
     values = np.array([[_scores(cells, models, one, key) for one in reducers] for key in _SCORES.values()])
     margin = 0.05 * (np.nanmax(values) - np.nanmin(values)) + 0.005
 
@@ -55,9 +49,7 @@ def figure(view: View) -> Iterator[Block]:
             axes.plot(line, lw=0.8, **look)
         turned: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, models)) > 36 else {}
         axes.set_xticks(range(len(models)), [style.shorten(model, 16).upper() for model in models], **turned)
-        axes.set(
-            ylim=(np.nanmin(values) - margin, np.nanmax(values) + margin), xlim=(-0.4, len(models) - 0.6)
-        )
+        axes.set(ylim=(np.nanmin(values) - margin, np.nanmax(values) + margin), xlim=(-0.4, len(models) - 0.6))
         axes.set_ylabel(list(_SCORES)[place].split()[0])
 
     key = {name.upper(): drawing.swatch(**look) for name, look in zip(reducers, looks, strict=True)}
@@ -69,9 +61,7 @@ def figure(view: View) -> Iterator[Block]:
 def tables(views: Sequence[View], *, first: str = "pca", second: str = "rda") -> Iterator[Block]:
     """A row per classifier, and a group of columns per data set."""
     crossed = [_crossed(view) for view in views]
-    models = list(
-        dict.fromkeys(m for cells in crossed for m, r in cells if r == first and (m, second) in cells)
-    )
+    models = list(dict.fromkeys(m for cells in crossed for m, r in cells if r == first and (m, second) in cells))
     if not models:
         raise NotApplicable(f"No classifier ran after both {first} and {second}.")
     shared, groups = _told_apart([view.title for view in views])
@@ -117,15 +107,11 @@ def rivals(view: View, *, against: str = "rda") -> Iterator[Block]:
     error, df = paired.uncertainty(paired.difference(scores.by_split[1:], scores.by_split[0]), scores.ratio)
     tests = paired.t_tests(paired.difference(scores.headline[1:], scores.headline[0]), error, df)
     titles = {"difference": "Difference", "ci_low": "CI low", "ci_high": "CI high", "p_holm": "Holm p"}
-    tests = (
-        tests[list(titles)].rename(columns=titles).dropna(axis=1, how="all").set_axis(range(1, len(order)))
-    )
+    tests = tests[list(titles)].rename(columns=titles).dropna(axis=1, how="all").set_axis(range(1, len(order)))
     score = capital(metric_name(metric))
     frame = pd.DataFrame({"Pipeline": names, score: scores.headline}).join(tests)
     caption = f"Each pipeline's {metric_name(metric)} less that of {names[0]} ({same.validation})."
     if "Holm p" in frame:
-        caption += (
-            " The 95% interval and p are from the corrected t-test; Holm p allows for this table's rows."
-        )
+        caption += " The 95% interval and p are from the corrected t-test; Holm p allows for this table's rows."
     formats = dict.fromkeys([score, *titles.values()], precision(scores.headline[0] or 1)) | {"Holm p": "p"}
     yield Table("rivals", f"Rivals of {against.upper()}", caption, frame, formats, [0])

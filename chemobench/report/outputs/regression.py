@@ -27,9 +27,7 @@ _METRICS = {
 
 def metrics(view: View) -> Iterator[Block]:
     for same in view.by_splits():
-        frame = pd.DataFrame(
-            {("", "Model"): same.names} | {t: same.metric(key) for key, t in _METRICS.items()}
-        )
+        frame = pd.DataFrame({("", "Model"): same.names} | {t: same.metric(key) for key, t in _METRICS.items()})
         caption = (
             "Calibration is on the training rows and validation on held-out ones. DRMSEP is RMSEP over the mean "
             "measured value, and RPD the measured values' standard deviation over RMSEP."
@@ -41,26 +39,16 @@ def metrics(view: View) -> Iterator[Block]:
 def split_series(view: View) -> Iterator[Block]:
     view = view.having("splits", "It needs repeated splits, such as validation=holdout.")
     keys = ("calibration/r2", "drmsep")
-    looks = [
-        {"color": style.class_style(k)["color"], "ls": style.DASHES[k % 4]} for k in range(len(view.cells))
-    ]
+    looks = [{"color": style.class_style(k)["color"], "ls": style.DASHES[k % 4]} for k in range(len(view.cells))]
 
     def draw(axes: Axes, place: int) -> None:
         for row, (cell, look) in enumerate(zip(view.cells, looks, strict=True)):
             table = cell.tables["splits"].sort_values("split")
             axes.plot(table["split"] + 1, table[keys[place]], lw=0.8, **look)
             mean = f"mean {number(table[keys[place]].mean(), '.4f')}"
-            axes.text(
-                0.02 + row % 3 / 3,
-                0.03 + row // 3 * 0.07,
-                mean,
-                color=look["color"],
-                transform=axes.transAxes,
-            )
+            axes.text(0.02 + row % 3 / 3, 0.03 + row // 3 * 0.07, mean, color=look["color"], transform=axes.transAxes)
         low, high = axes.get_ylim()
-        axes.set(
-            xlabel="Split", ylabel=_METRICS[keys[place]][1], xmargin=0, ylim=(low - (high - low) / 8, high)
-        )
+        axes.set(xlabel="Split", ylabel=_METRICS[keys[place]][1], xmargin=0, ylim=(low - (high - low) / 8, high))
 
     key = {name: drawing.swatch(**look) for name, look in zip(view.names, looks, strict=True)}
     words = ("splits", "R² and DRMSEP by split", f"Every model has the same {view.validation}.")
@@ -69,10 +57,7 @@ def split_series(view: View) -> Iterator[Block]:
 
 def predicted(view: View) -> Iterator[Block]:
     view = view.by_splits()[0]
-    points = [
-        cell.tables["predictions"].groupby("row")[["true", "predicted"]].mean().to_numpy()
-        for cell in view.cells
-    ]
+    points = [cell.tables["predictions"].groupby("row")[["true", "predicted"]].mean().to_numpy() for cell in view.cells]
     low, high = min(xy.min() for xy in points), max(xy.max() for xy in points)
     target = style.shorten(view.info.target, 24)
 
@@ -83,9 +68,7 @@ def predicted(view: View) -> Iterator[Block]:
         axes.text(0.04, 0.97, f"RMSEP = {rmse}\nR² = {r2}", va="top", transform=axes.transAxes)
         axes.set(xlabel=f"Measured {target}", ylabel="Predicted")
 
-    caption = (
-        f"Each sample's mean held-out prediction ({view.validation}), and the line of perfect agreement."
-    )
+    caption = f"Each sample's mean held-out prediction ({view.validation}), and the line of perfect agreement."
     yield drawing.panels(("predicted", "Predicted against measured", caption), view.names, draw, tall=2.3)
 
 
@@ -93,19 +76,12 @@ def error_by_level(view: View) -> Iterator[Block]:
     view = view.by_splits()[0]
     tables = [levels.by_level(cell.tables["predictions"]) for cell in view.cells]
     ranges = tables[0][["low", "high"]].itertuples(index=False)
-    columns = {
-        ("", "Level"): [span(low, high) for low, high in ranges],
-        ("", "Samples"): tables[0]["samples"],
-    }
+    columns = {("", "Level"): [span(low, high) for low, high in ranges], ("", "Samples"): tables[0]["samples"]}
     for name, table in zip(view.names, tables, strict=True):
         columns |= {(name, "Bias"): table["bias"], (name, "RMSEP"): table["rmse"]}
-    caption = (
-        f"Held-out predictions ({view.validation}). Replicates count once; bias is predicted less measured."
-    )
+    caption = f"Held-out predictions ({view.validation}). Replicates count once; bias is predicted less measured."
     spec = precision(10 * max(table["rmse"].max() for table in tables))
-    yield Table(
-        "levels", "Error at each level", caption, pd.DataFrame(columns), {"Bias": spec, "RMSEP": spec}
-    )
+    yield Table("levels", "Error at each level", caption, pd.DataFrame(columns), {"Bias": spec, "RMSEP": spec})
 
 
 def detection_limit(view: View, *, blank: float = 0.0) -> Iterator[Block]:

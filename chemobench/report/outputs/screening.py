@@ -51,8 +51,7 @@ def _findings(view: View, tests: pd.DataFrame) -> Iterator[str]:
     strongest = listing(tests[adjusted].sort_values("p", kind="stable")["variable"].tolist(), 12)
     yield (
         f"p is below {about['alpha']:g} for {below.sum():,} of {count(len(tests), 'variable')}, and for "
-        f"{adjusted.sum():,} after the Benjamini-Hochberg adjustment"
-        + (f": {strongest}." if strongest else ".")
+        f"{adjusted.sum():,} after the Benjamini-Hochberg adjustment" + (f": {strongest}." if strongest else ".")
     )
     if about["log"] and not tests["logged"].all():
         yield f"Left unlogged, for values at or below zero: {named(~tests['logged'])}."
@@ -106,9 +105,7 @@ def _means(view: View, tests: pd.DataFrame, cut: str) -> Table:
         return mean if low == MISSING else f"{mean} ({low} to {high}) {letters}".strip()
 
     rows = means[["mean", "low", "high", "letters"]].itertuples(index=False)
-    cells = means.assign(text=list(map(text, rows, sizes))).pivot(
-        index="column", columns="code", values="text"
-    )
+    cells = means.assign(text=list(map(text, rows, sizes))).pivot(index="column", columns="code", values="text")
     frame = cells.loc[tests.index].set_axis(view.info.classes, axis=1)
     frame.insert(0, "Variable", tests["variable"], allow_duplicates=True)
     caption = (

@@ -59,9 +59,7 @@ def spectra():
     ],
 )
 def test_every_kind_draws_or_says_why_not(data, config):
-    found = blocks(
-        data(), outputs=list(KINDS), reducer=["pca", "rda"], permutations=9, importance=2, **config
-    )
+    found = blocks(data(), outputs=list(KINDS), reducer=["pca", "rda"], permutations=9, importance=2, **config)
     kinds = "".join("H" if isinstance(block, Heading) else "-" for block in found)
     assert re.fullmatch(f"(H-+){{{len(KINDS)}}}", kinds)
     assert "Error" not in texts(found)
@@ -126,9 +124,7 @@ def test_an_output_that_cannot_be_made_says_why():
 
 def test_a_step_that_fails_costs_only_the_outputs_that_need_it():
     broken = FunctionTransformer(lambda X: X["no such column"])
-    results = synthetic.sweep(
-        synthetic.dataset(), preprocess=[broken, "none"], outputs=["pca_variance", "scores"]
-    )
+    results = synthetic.sweep(synthetic.dataset(), preprocess=[broken, "none"], outputs=["pca_variance", "scores"])
     found = study_blocks(results.record, results.cells)
     assert [type(block) for block in found] == [Heading, Paragraph, Heading, Figure]
     assert "IndexError" in texts(found)
@@ -160,36 +156,23 @@ def test_the_three_bands_of_vif():
 
 def test_reducer_tables_give_each_difference_its_direction():
     sets = [replace(synthetic.dataset("grouped", seed), name=f"oil {seed}") for seed in (1, 2)]
-    config = {
-        "reducer": ["pca", "rda"],
-        "classifier": ["lda", "knn"],
-        "outputs": "reducer_tables",
-        **REPEATED,
-    }
+    config = {"reducer": ["pca", "rda"], "classifier": ["lda", "knn"], "outputs": "reducer_tables", **REPEATED}
     table = blocks(sets, Table, **config)[3]
     kappa = synthetic.sweep(sets, **config).table.set_index(["dataset", "reducer", "model"])["kappa"]
     assert table.title == "Kappa for validation: oil, y"
     for seed in "12":
-        pca, rda = (
-            100 * kappa[f"oil {seed}"][reducer][["lda", "knn"]].to_numpy() for reducer in ("pca", "rda")
-        )
+        pca, rda = (100 * kappa[f"oil {seed}"][reducer][["lda", "knn"]].to_numpy() for reducer in ("pca", "rda"))
         np.testing.assert_allclose(table.frame[seed][["PCA", "RDA"]].T, [pca, rda])
-        assert (
-            table.frame[seed, "Dif"].tolist() == np.select([rda > pca, rda < pca], ["↑", "↓"], "↔").tolist()
-        )
+        assert table.frame[seed, "Dif"].tolist() == np.select([rda > pca, rda < pca], ["↑", "↓"], "↔").tolist()
 
 
 def test_rivals_are_paired_with_the_named_reducer():
     config = {"reducer": ["pca", "rda"], "classifier": "lda", "outputs": "rivals", **REPEATED}
     [table] = blocks(synthetic.dataset("wide", signal=0.3), Table, **config)
-    pca, rda = (
-        c.tables["splits"] for c in synthetic.sweep(synthetic.dataset("wide", signal=0.3), **config).cells
-    )
+    pca, rda = (c.tables["splits"] for c in synthetic.sweep(synthetic.dataset("wide", signal=0.3), **config).cells)
     gaps = pca["balanced_accuracy"] - rda["balanced_accuracy"]
     half = 2.5705818 * np.sqrt(gaps.var() * (1 / 6 + pca["n_test"].mean() / pca["n_train"].mean()))
-    assert table.frame.loc[1, ["Difference", "CI high"]].tolist() == pytest.approx(
-        [gaps.mean(), gaps.mean() + half]
-    )
+    assert table.frame.loc[1, ["Difference", "CI high"]].tolist() == pytest.approx([gaps.mean(), gaps.mean() + half])
 
 
 def test_the_audit_is_shown_unasked():
@@ -204,11 +187,7 @@ def batched(class_effect, batch_effect):
     """Four years, each mostly of one class."""
     random, year = np.random.default_rng(0), np.repeat(np.arange(4), 25)
     y = (year % 2) ^ (np.arange(100) % 25 < 4)
-    X = (
-        random.normal(size=(100, 5))
-        + batch_effect * np.eye(5)[year]
-        + class_effect * np.outer(y, np.eye(5)[4])
-    )
+    X = random.normal(size=(100, 5)) + batch_effect * np.eye(5)[year] + class_effect * np.outer(y, np.eye(5)[4])
     return cb.load(pd.DataFrame(X, columns=list("abcde")).assign(y=y, year=year), target="y", batch="year")
 
 
