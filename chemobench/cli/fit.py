@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from chemobench.cli.run import ConfigDirs
+from chemobench.cli.options import ConfigDirs, StoreLocation
 
 
 def fit(
@@ -14,9 +14,7 @@ def fit(
         str, typer.Argument(metavar="RUN_ID", help="A run's or a cell's id, or its first few characters.")
     ],
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The file to write.")] = Path("model.skops"),
-    store: Annotated[
-        str | None, typer.Option(metavar="DIR|URL", help="Where the run is. Default: MLFLOW_TRACKING_URI, or ./mlruns.")
-    ] = None,
+    store: StoreLocation = None,
     data: Annotated[Path | None, typer.Option(metavar="FILE", help="The run's data, if it has moved.")] = None,
     config_dirs: ConfigDirs = None,
 ) -> None:

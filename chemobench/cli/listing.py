@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from chemobench.cli.run import ConfigDirs
+from chemobench.cli.options import ConfigDirs
 from chemobench.errors import InputError, suggest
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from chemobench.cli.options import StoreLocation
 from chemobench.errors import InputError
 
 
@@ -15,9 +16,7 @@ def report(
             metavar="[NAME]...", help="Experiments to combine. Default: the most recent.", show_default=False
         ),
     ] = None,
-    store: Annotated[
-        str | None, typer.Option(help="Where the results are. Default: MLFLOW_TRACKING_URI, or ./mlruns.")
-    ] = None,
+    store: StoreLocation = None,
     out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("report"),
     metric: Annotated[
         str | None, typer.Option(help="What to rank by. Default: balanced_accuracy, rmse or efficiency.")

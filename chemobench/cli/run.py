@@ -7,10 +7,7 @@ import typer
 
 from chemobench.cli import interrupt
 from chemobench.cli.data_flags import with_data_flags
-
-ConfigDirs = Annotated[
-    list[Path] | None, typer.Option("--config-dir", metavar="DIR", help="Your own YAML files, which win over ours.")
-]
+from chemobench.cli.options import ConfigDirs, StoreLocation
 
 
 @with_data_flags
@@ -32,9 +29,7 @@ def run(
     target_class: Annotated[
         str | None, typer.Option(metavar="CLASS", help="The one class that a class model describes.")
     ] = None,
-    store: Annotated[
-        str | None, typer.Option(metavar="DIR|URL", help="Where results go. Default: MLFLOW_TRACKING_URI, or ./mlruns.")
-    ] = None,
+    store: StoreLocation = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write results.csv and predictions.csv.")] = None,
     config_dirs: ConfigDirs = None,
     force: Annotated[bool, typer.Option("--force", help="Compute again what is already stored.")] = False,

@@ -6,15 +6,14 @@ from typing import Annotated
 import typer
 
 from chemobench.cli import interrupt
+from chemobench.cli.options import StoreLocation
 
 
 def ui(
     name: Annotated[
         str | None, typer.Argument(help="The experiment to open.", show_default="the one used last")
     ] = None,
-    store: Annotated[
-        str | None, typer.Option(help="The store's folder or URL.", show_default="MLFLOW_TRACKING_URI, or ./mlruns")
-    ] = None,
+    store: StoreLocation = None,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="The port on this machine.", show_default="5000, or a free one")
     ] = None,
